@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..inference.gaussian import batches
+from ..inference import pareto
+from ..inference.batches import batches
 from ..models.fit import Fit
+from .scores import log_score
 
 MAX_PARETO_K = 0.7  # past this, importance sampling is unreliable for the row
 _TOLERANCE = 1e-6  # on the mean log score
@@ -19,12 +21,15 @@ def leave_one_out(fit: Fit) -> pd.DataFrame:
 
     No refit is needed. The estimate is unreliable for a row whose `pareto_k` is over 0.7.
     """
-    from arviz_stats.base import array_stats  # slow to import
-
+    draws = fit.draws["mu"].size
+    if draws < pareto.MIN_DRAWS:
+        raise ValueError(f"leave_one_out needs {pareto.MIN_DRAWS} draws or more, not {draws}.")
     parts = []
-    for part in batches(len(fit.data), fit.draws["mu"].size // 20):
-        likelihood = fit.log_likelihood(fit.data.iloc[part])
-        parts.append(np.column_stack(array_stats.loo(likelihood, chain_axis=0, draw_axis=1)[:2]))
+    for part in batches(len(fit.data), draws // 4):
+        likelihood = fit.log_likelihood(fit.data.iloc[part]).reshape(draws, -1).T.copy()
+        log_weights, shapes = pareto.smooth(-likelihood)
+        scores = log_score((log_weights + likelihood).T) - log_score(log_weights.T)
+        parts.append(np.column_stack([scores, shapes]))
     return pd.DataFrame(np.vstack(parts), fit.data.index, ["log_score", "pareto_k"])
 
 

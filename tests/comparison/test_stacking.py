@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy import optimize, stats
 
 import course_py as cp
@@ -55,3 +56,11 @@ def test_leave_one_out_agrees_with_refitting_without_each_row():
     assert (np.abs(left_out.loc[rows, "log_score"] - exact) < 4 * error).all()
     in_sample = cp.log_score(fit.log_likelihood(data.loc[rows]))
     assert (np.abs(in_sample - exact) > 4 * error).any()
+
+
+def test_leave_one_out_is_arviz_s_and_refuses_too_few_draws():
+    fit = cp.fit_means(cp.datasets.eight_schools(), y="effect", se="se", group="school", rng=1)
+    expected = array_stats.loo(fit.log_likelihood(), chain_axis=0, draw_axis=1)[:2]
+    np.testing.assert_allclose(cp.leave_one_out(fit).T, expected, atol=1e-9)
+    with pytest.raises(ValueError, match="30 draws or more, not 20"):
+        cp.leave_one_out(fit.thin(20))
