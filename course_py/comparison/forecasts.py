@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy.special import logsumexp
 
-from ..inference.gaussian import batches
+from ..inference.batches import batches
 from ..models.model import normal_noise
 from .candidates import DRAWS, ENSEMBLE, Fitted, stream
 from .folds import Fold

@@ -113,16 +113,16 @@ def compare(
         notes.append("The stacking weights suit groups already seen, and may not suit new groups.")
 
     settings = Settings(y, group, slopes, hidden, max_iterations, "Stacked" in names)
-    jobs = [
-        partial(settings.fit, name, fold.train, fold.x, candidates.stream(seed, number, name))
+    # The slowest models first, so that no core idles at the end.
+    jobs = {
+        (number, name): partial(
+            settings.fit, name, fold.train, fold.x, candidates.stream(seed, number, name)
+        )
+        for name in singles[::-1]
         for number, fold in enumerate(splits)
-        for name in singles[::-1]  # the slowest first, so that no core idles at the end
-    ]
-    results = list(in_parallel(jobs, workers, progress, "fit"))
-    fitted = [
-        dict(zip(singles, results[start : start + len(singles)][::-1], strict=True))
-        for start in range(0, len(results), len(singles))
-    ]
+    }
+    done = dict(zip(jobs, in_parallel([*jobs.values()], workers, progress, "fit"), strict=True))
+    fitted = [{name: done[number, name] for name in singles} for number in range(len(splits))]
     table = _scored(names, splits, fitted, group, seed)
     table.notes = notes + _fitting_notes(fitted)
     if not table["converged"].all():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from ..inputs.options import whole_number
 from ..progress import progress_bar
@@ -27,7 +28,7 @@ class Plan(NamedTuple):
     warm_up: int
     acceptance: float
     rescale: Callable[[np.ndarray], np.ndarray] = hmc.spread
-    jump: hmc.Jump = hmc.stay
+    jump: hmc.Jump = hmc.Jump()
     # Longer paths if they are needed, given each watched quantity's ESS for each draw.
     lengthen: Callable[[hmc.Tuning, np.ndarray], hmc.Tuning] | None = None
     r_hat: float = MAX_R_HAT  # at which to stop
@@ -60,6 +61,71 @@ def climb(target: hmc.Target, start: np.ndarray, scale: np.ndarray) -> np.ndarra
     return placed(found.x)
 
 
+class _Run:
+    """Warmed-up chains, and their positions since they last started afresh."""
+
+    def __init__(
+        self, target: hmc.Target, plan: Plan, rng: np.random.Generator, budget: int, bar: tqdm
+    ) -> None:
+        self.target, self.plan, self.rng, self.left, self.bar = target, plan, rng, budget, bar
+        self.state, self.tuning = hmc.warm_up(
+            target,
+            hmc.State.at(target, plan.start),
+            plan.tuning,
+            rng,
+            iterations=plan.warm_up,
+            acceptance=plan.acceptance,
+            rescale=plan.rescale,
+            jump=plan.jump,
+            tick=bar.update,
+        )
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        self.positions: list[np.ndarray] = []
+        self.acceptance: list[np.ndarray] = []
+        self.divergences = 0
+
+    def advance(self, goal: int, kept: int) -> bool:
+        """Reach `goal` positions, unless so many diverge that a fresh run of `kept` is better."""
+        planned = max(goal, kept)
+        self.bar.total = self.bar.n + planned - len(self.positions)
+        while len(self.positions) < goal:
+            jumped = self.plan.jump(self.state, self.tuning.steps, self.rng)
+            self.state, outcome = hmc.transition(self.target, jumped, self.tuning, self.rng)
+            self.positions.append(self.state.position)
+            self.acceptance.append(outcome.acceptance)
+            self.divergences += int(outcome.divergent.sum())
+            self.left -= 1
+            self.bar.update()
+            too_many = self.divergences >= MAX_DIVERGENT * planned * len(self.plan.start)
+            if too_many and self.left >= kept:
+                self._shorten()
+                self.start_afresh()
+                return False
+        return True
+
+    def thinned(self, count: int) -> np.ndarray:
+        """`count` positions of each chain, as (draw, parameter). Extra time warms up too."""
+        recent = np.stack(self.positions[(len(self.positions) - count) // 4 :], axis=1)
+        return thin(recent, count).reshape(len(recent) * count, -1)
+
+    def retune(self, efficiency: np.ndarray) -> bool:
+        """Learn from the run so far. Says whether the paths are now longer."""
+        before = self.tuning
+        if self.plan.lengthen:
+            self.tuning = self.plan.lengthen(before, efficiency)
+        longer = self.tuning is not before
+        if np.mean(self.acceptance) < 0.8 * self.plan.acceptance:  # the chains found a tight place
+            self._shorten()
+        self.acceptance = []
+        self.plan.jump.learn(np.array(self.positions), self.rng)
+        return longer
+
+    def _shorten(self) -> None:
+        self.tuning = self.tuning._replace(step=SHORTER * self.tuning.step)
+
+
 def sample(
     target: hmc.Target,
     plan: Plan,
@@ -82,54 +148,23 @@ def sample(
     chains = len(plan.start)
     wanted = -(-draws // chains)
     kept = max(wanted, min(MIN_DRAWS // chains, max_iterations))
-    left = max(max_iterations, kept)
     # The matrices are small: further BLAS threads would only wait on one another.
     with threadpool_limits(1), progress_bar("Sampling", plan.warm_up + kept, show=progress) as bar:
-        state, tuning = hmc.warm_up(
-            target,
-            hmc.State.at(target, plan.start),
-            plan.tuning,
-            rng,
-            iterations=plan.warm_up,
-            acceptance=plan.acceptance,
-            rescale=plan.rescale,
-            jump=plan.jump,
-            tick=bar.update,
-        )
-        positions: list[np.ndarray] = []
-        divergences, goal = 0, min(EARLY_LOOK, kept) if plan.lengthen else kept
+        run = _Run(target, plan, rng, max(max_iterations, kept), bar)
+        while plan.lengthen and run.left >= EARLY_LOOK + kept and run.advance(EARLY_LOOK, kept):
+            watched = watch(in_chains(complete(run.thinned(EARLY_LOOK)), chains))
+            if not run.retune(ess(watched) / (chains * EARLY_LOOK)):
+                break
+            run.start_afresh()
+        goal = kept
         while True:
-            planned = max(goal, kept)
-            bar.total = bar.n + planned - len(positions)
-            restart, acceptance = False, []
-            while len(positions) < goal and not restart:
-                state, outcome = hmc.transition(target, plan.jump(state, rng), tuning, rng)
-                positions.append(state.position)
-                divergences += int(outcome.divergent.sum())
-                acceptance.append(outcome.acceptance)
-                left -= 1
-                bar.update()
-                restart = divergences >= MAX_DIVERGENT * planned * chains and left >= kept
-            if restart:
-                tuning = tuning._replace(step=SHORTER * tuning.step)
-                positions, divergences, goal = [], 0, kept
-                continue
-            recent = np.stack(positions[(planned - kept) // 4 :], axis=1)  # extra time warms up too
-            count = min(goal, kept)
-            result = in_chains(complete(thin(recent, count).reshape(chains * count, -1)), chains)
-            watched = watch(result)
-            sizes = ess(watched)
-            longer = plan.lengthen(tuning, sizes / (chains * count)) if plan.lengthen else tuning
-            if goal >= kept:
-                share = divergences / (goal * chains)
-                found = Diagnostics(float(r_hat(watched).max()), float(sizes.min()), share, goal)
-                if (found.converged and found.r_hat <= plan.r_hat) or not left:
-                    return {name: thin(values, wanted) for name, values in result.items()}, found
-                goal += min(left, (goal + 1) // 2)
-            elif longer is not tuning and left >= kept:
-                positions, divergences = [], 0
-            else:
+            while not run.advance(goal, kept):
                 goal = kept
-            tuning = longer
-            if np.mean(acceptance) < 0.8 * plan.acceptance:  # the chains found a tighter place
-                tuning = tuning._replace(step=SHORTER * tuning.step)
+            result = in_chains(complete(run.thinned(kept)), chains)
+            watched = watch(result)
+            sizes, share = ess(watched), run.divergences / (goal * chains)
+            found = Diagnostics(float(r_hat(watched).max()), float(sizes.min()), share, goal)
+            if (found.converged and found.r_hat <= plan.r_hat) or not run.left:
+                return {name: thin(values, wanted) for name, values in result.items()}, found
+            run.retune(sizes / (chains * kept))
+            goal += min(run.left, (goal + 1) // 2)

@@ -84,8 +84,7 @@ def least_mixed(draws: np.ndarray, count: int) -> np.ndarray:
 
     A quick screen, so that R-hat itself need only be computed for a few quantities of many.
     """
-    chains, length, _ = draws.shape
-    halves = draws[:, : length // 2 * 2].reshape(2 * chains, length // 2, -1)
+    halves = _halves(draws)
     centred = halves - halves.mean(axis=(0, 1))
     shares = [
         part.mean(axis=1).var(axis=0) / part.var(axis=(0, 1))

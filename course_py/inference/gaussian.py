@@ -12,15 +12,12 @@ since -2 log p(β, y) is (β, -1)' K (β, -1) plus terms free of β. The cost is
 groups. Every array has a leading batch axis, over grid points, chains or draws.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from .grouping import Blocks
-
-_BATCH_VALUES = 250_000  # keeps a batch's temporaries in the processor's cache
 
 
 class Statistics(NamedTuple):
@@ -44,12 +41,6 @@ def prior_form(contrasts: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.nd
     """The prior's part of K, when contrasts @ β ~ N(mean, sd²). An infinite sd is flat."""
     rows = np.column_stack([contrasts, mean]) / sd[:, None]
     return rows.T @ rows
-
-
-def batches(count: int, values_each: int) -> Iterator[slice]:
-    """Slices that cover range(count), each small enough to work on at once."""
-    step = max(1, _BATCH_VALUES // max(1, values_each))
-    return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
 class Conditional:

@@ -3,20 +3,18 @@
 Given its hidden weights, a network is a linear mixed model whose first columns are tanh features.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from .gaussian import Conditional, Statistics, batches, draw_group_effects
+from .batches import batches, on_all_cores
+from .gaussian import Conditional, Statistics, draw_group_effects
 from .grouping import Blocks, Grouping, pool_alike
-from .hmc import State
 from .landmarks import find_landmarks
 from .mixed import Effects
-from .redraw import swap_units
 from .scales import VariancePoint, Variances
 
-SPARES = 32  # fresh units on offer in one redraw
-REDRAWN = 16  # units that may give way to them
 LANDMARK_ERROR = 0.05  # of a feature, in standard errors of the mean of y
 
 
@@ -102,9 +100,6 @@ class NetworkPosterior:
     def __init__(self, rows: Rows, layer: Layer, prior: np.ndarray, variances: Variances) -> None:
         self.rows, self.layer, self.prior, self.variances = rows, layer, prior, variances
         self.steering: Rows | LandmarkRows = rows
-        self._prior_with_spares = np.pad(prior, (SPARES, 0))
-        self._prior_with_spares[:SPARES, :SPARES] = prior[0, 0] * np.eye(SPARES)
-        self._prior_with_spares[:SPARES, -1] = self._prior_with_spares[-1, :SPARES] = prior[0, -1]
 
     def place_landmarks(self, position: np.ndarray, rng: np.random.Generator) -> None:
         """Steer by a few rows, if they give the features to well within the noise at `position`."""
@@ -114,9 +109,8 @@ class NetworkPosterior:
         if found is not None:
             self.steering = LandmarkRows(self.rows, *found)
 
-    def _forward(self, rows: Rows | LandmarkRows, position: np.ndarray, spares: int = 0) -> _Pass:
-        prior = self._prior_with_spares if spares else self.prior
-        batch, k, units = len(position), len(prior), spares + self.layer.units
+    def _forward(self, rows: Rows | LandmarkRows, position: np.ndarray, prior: np.ndarray) -> _Pass:
+        batch, k, units = len(position), len(prior), len(prior) - rows.fixed.shape[1]
         weights = np.zeros((batch, k, rows.inputs.shape[1]))
         weights[:, :units] = self.layer.weights(position[:, self.variances.size :])
         flat = rows.inputs @ weights.reshape(batch * k, -1).T
@@ -132,18 +126,34 @@ class NetworkPosterior:
 
     def log_density(self, position: np.ndarray) -> np.ndarray:
         """Exact: it uses every row."""
-        forward = self._forward(self.rows, position)
-        prior = forward.point.log_prior() + self._layer_log_prior(position)
-        return forward.conditional.log_likelihood() + prior
-
-    def _layer_log_prior(self, position: np.ndarray) -> np.ndarray:
-        standard = position[:, self.variances.size :]
-        return -0.5 * np.vecdot(standard, standard)
+        return self._by_chains(self._log_density, position, self.rows)
 
     def gradient(self, position: np.ndarray) -> np.ndarray:
         """Back-propagation, through the landmark rows where there are any."""
+        return self._by_chains(self._gradient, position, self.steering)
+
+    def _by_chains(
+        self,
+        function: Callable[[np.ndarray], np.ndarray],
+        position: np.ndarray,
+        rows: Rows | LandmarkRows,
+    ) -> np.ndarray:
+        """All the chains at once if the rows are few, and otherwise a few chains to each core."""
+        parts = batches(len(position), len(rows.inputs) * len(self.prior))
+        return np.concatenate(on_all_cores(function, [position[part] for part in parts]))
+
+    def _log_density(self, position: np.ndarray) -> np.ndarray:
+        forward = self._forward(self.rows, position, self.prior)
+        prior = forward.point.log_prior() + self.layer_log_prior(position)
+        return forward.conditional.log_likelihood() + prior
+
+    def layer_log_prior(self, position: np.ndarray) -> np.ndarray:
+        standard = position[:, self.variances.size :]
+        return -0.5 * np.vecdot(standard, standard)
+
+    def _gradient(self, position: np.ndarray) -> np.ndarray:
         rows, layer, size = self.steering, self.layer, self.variances.size
-        columns, within, point, conditional = self._forward(rows, position)
+        columns, within, point, conditional = self._forward(rows, position, self.prior)
         by = conditional.gradient()
         _, batch, k = columns.shape
         by_within = np.empty((within.shape[1], batch, k))
@@ -157,36 +167,30 @@ class NetworkPosterior:
         by_variances = point.gradient(by.noise_variance, by.group_covariance)
         return np.concatenate([by_variances, by_standard], axis=1)
 
-    def redraw(self, state: State, rng: np.random.Generator) -> State:
-        """Swap some units for fresh ones, as the landmark rows advise; then let every row judge."""
-        batch, size, inputs = len(state.position), self.variances.size, len(self.layer.sd)
-        variances, layer = state.position[:, :size], state.position[:, size:]
-        order = rng.permutation(self.layer.units)  # units are exchangeable
-        spares = rng.standard_normal((batch, SPARES, inputs))
-        offered = np.hstack([spares, layer.reshape(batch, -1, inputs)[:, order]])
-        position = np.hstack([variances, offered.reshape(batch, -1)])
-        form = self._forward(self.steering, position, SPARES).conditional.form
-        chosen, foreseen = swap_units(form, SPARES, min(REDRAWN, len(order)), rng)
-        layer = layer.reshape(batch, -1, inputs).copy()
-        layer[:, order[:REDRAWN]] = np.take_along_axis(offered, chosen[..., None], axis=1)
+    def rough_form(self, position: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """K from the landmark rows, for a layer of as many units as `prior` has room for."""
 
-        proposal = State.at(self, np.hstack([variances, layer.reshape(batch, -1)]))
-        foreseen += self._layer_log_prior(proposal.position) - self._layer_log_prior(state.position)
-        surprise = proposal.log_density - state.log_density - foreseen
-        return state.moved_to(proposal, surprise > -rng.standard_exponential(batch))
+        def form(some: np.ndarray) -> np.ndarray:
+            return self._forward(self.steering, some, prior).conditional.form
+
+        return self._by_chains(form, position, self.steering)
 
     def draw_effects(
         self, position: np.ndarray, rng: np.random.Generator
     ) -> tuple[Effects, np.ndarray]:
         """Exact draws of the linear part, and for each its mean over the rows."""
-        coefficients, groups, levels = [], [], []
         count = len(self.rows.inputs)
-        for part in batches(len(position), count * len(self.prior)):
-            columns, _, point, conditional = self._forward(self.rows, position[part])
-            beta = conditional.draw_coefficients(rng)
-            coefficients.append(beta)
-            groups.append(
-                draw_group_effects(conditional.data, beta, point.noise_sd, point.group_root, rng)
-            )
-            levels.append(np.vecdot(columns.sum(axis=0)[:, :-1], beta) / count)
-        return Effects(np.concatenate(coefficients), np.concatenate(groups)), np.concatenate(levels)
+
+        def draw(piece: tuple[slice, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            part, stream = piece[0], np.random.default_rng(piece[1])
+            columns, _, point, conditional = self._forward(self.rows, position[part], self.prior)
+            beta = conditional.draw_coefficients(stream)
+            root = point.group_root
+            groups = draw_group_effects(conditional.data, beta, point.noise_sd, root, stream)
+            return beta, groups, np.vecdot(columns.sum(axis=0)[:, :-1], beta) / count
+
+        # A stream for each piece, so that the draws do not depend on which finishes first.
+        parts = batches(len(position), count * len(self.prior))
+        drawn = on_all_cores(draw, [(part, int(rng.integers(2**63))) for part in parts])
+        coefficients, groups, levels = map(np.concatenate, zip(*drawn, strict=True))
+        return Effects(coefficients, groups), levels

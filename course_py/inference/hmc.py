@@ -7,6 +7,7 @@ import numpy as np
 
 DIVERGENCE = 1000.0  # an energy error past this marks a divergence, as in Stan
 MAX_STEPS = 128
+JITTER = 0.3  # the share by which a step may differ from the tuned one
 
 
 class Target(Protocol):
@@ -37,7 +38,14 @@ class State(NamedTuple):
         )
 
 
-Jump = Callable[[State, np.random.Generator], State]
+class Jump:
+    """A model's own move, made before a path of so many `steps`. This one stays put."""
+
+    def __call__(self, state: State, steps: int, rng: np.random.Generator) -> State:
+        return state
+
+    def learn(self, positions: np.ndarray, rng: np.random.Generator) -> None:
+        """Adapt the move to some (iteration, chain, parameter) positions."""
 
 
 class Tuning(NamedTuple):
@@ -49,7 +57,7 @@ class Tuning(NamedTuple):
 
     @property
     def steps(self) -> int:
-        return int(np.clip(np.ceil(self.path / self.step), 1, MAX_STEPS))
+        return int(np.clip(np.ceil(self.path / self.step - 1e-9), 1, MAX_STEPS))
 
 
 class Outcome(NamedTuple):
@@ -66,7 +74,7 @@ def transition(
     position, gradient = state.position, state.gradient
     chains = len(position)
     # Varying the step breaks up periodic paths and lets a chain out of a tight corner.
-    step = tuning.step * rng.uniform(0.5, 1.5, (chains, 1)) * tuning.scale
+    step = tuning.step * rng.uniform(1 - JITTER, 1 + JITTER, (chains, 1)) * tuning.scale
     momentum = rng.standard_normal(position.shape)
     energy = 0.5 * np.vecdot(momentum, momentum) - state.log_density
     with np.errstate(all="ignore"):
@@ -87,11 +95,6 @@ def transition(
     return state, Outcome(acceptance, divergent)
 
 
-def stay(state: State, rng: np.random.Generator) -> State:
-    """The move between paths for a model that has none of its own."""
-    return state
-
-
 def warm_up(
     target: Target,
     state: State,
@@ -101,18 +104,18 @@ def warm_up(
     iterations: int,
     acceptance: float,
     rescale: Callable[[np.ndarray], np.ndarray],
-    jump: Jump = stay,
+    jump: Jump,
     tick: Callable[[], object] = lambda: None,
 ) -> tuple[State, Tuning]:
     """Tune the step to a mean `acceptance`, and the scales to the spread of the chains.
 
-    `rescale` turns a window's (iteration, chain, parameter) positions into new scales. `jump` is
-    a further move, made before each path.
+    `rescale` turns a window's (iteration, chain, parameter) positions into new scales, and `jump`
+    learns from them too.
     """
     for window, share in enumerate((0.3, 0.3, 0.4)):
         positions, log_steps = [], []
         for iteration in range(int(share * iterations)):
-            state, outcome = transition(target, jump(state, rng), tuning, rng)
+            state, outcome = transition(target, jump(state, tuning.steps, rng), tuning, rng)
             gain = (2.0 if window == 0 else 1.0) * (1 + iteration / 10) ** -0.5
             step = tuning.step * np.exp(gain * (outcome.acceptance.mean() - acceptance))
             tuning = tuning._replace(step=min(step, tuning.path))
@@ -121,12 +124,14 @@ def warm_up(
             tick()
         settled = slice(len(positions) // 3, None)
         tuning = tuning._replace(step=float(np.exp(np.mean(log_steps[settled]))))
+        jump.learn(np.array(positions[settled]), rng)
         if window < 2:
             spread = rescale(np.array(positions[settled]))
             tuning = tuning._replace(scale=np.maximum(spread, tuning.scale / 10))
-    return state, tuning
+    # Whole steps would overshoot the path. Shorter ones that just cover it cost no more.
+    return state, tuning._replace(step=min(tuning.step, tuning.path / tuning.steps))
 
 
 def spread(positions: np.ndarray) -> np.ndarray:
-    """Each parameter's sd within a typical chain, which one straggler cannot inflate."""
-    return np.median(positions.std(axis=0), axis=0)
+    """Each parameter's sd within chains, leaving out the widest, which may be a straggler."""
+    return np.sqrt(np.sort(positions.var(axis=0, ddof=1), axis=0)[:-1].mean(axis=0))

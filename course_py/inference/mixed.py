@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .gaussian import Conditional, Statistics, batches, draw_group_effects
+from .batches import batches
+from .gaussian import Conditional, Statistics, draw_group_effects
 from .grouping import Grouping, pool_alike
 from .scales import VariancePoint, Variances
 

@@ -1,60 +1,71 @@
-"""Swap a network's hidden units for fresh ones from the prior, by Gibbs steps.
+"""Swap a network's hidden units for fresh ones, by Gibbs steps.
 
 With the output weights integrated out, the other units can often make up for any one of them. So a
 unit can jump to a place that HMC would need hundreds of steps to reach.
-
-Adding a unit to a model multiplies its marginal likelihood by s^-½ exp(q² / 2s), where s and q are
-the unit's entries with itself and with y in K (see `gaussian`), once the units in use have been
-eliminated. Eliminating a unit, or undoing that, is a rank-one change: the sweep operator.
 """
 
 import numpy as np
 
+from .hidden_layer import NetworkPosterior
+from .hmc import Jump, State
+from .spares import Spares
+from .sweep import squared_z_scores, swap_units
 
-def swap_units(
-    form: np.ndarray, spares: int, units: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Let each of `units` in turn give way to a spare, in proportion to the likelihood.
-
-    `form` is a batch of K over the columns [spares, units, the rest, y]. Returns the column that
-    now stands in each unit's place, and the change in the log likelihood. A unit that gives way
-    becomes a spare. The order is random, which makes the whole move reversible.
-    """
-    batch, count = len(form), spares + units
-    each = np.arange(batch)
-    swept = _sweep(form, spares, units)
-    own, with_y = swept.reshape(batch, -1)[:, : -1 : count + 2], swept[:, -1, :-1]
-    barred = np.zeros((batch, count))
-    barred[:, spares:] = -np.inf
-    chosen, change = np.empty((batch, units), dtype=int), np.zeros(batch)
-    noise = 2 * rng.gumbel(size=(units, batch, count))  # the largest noisy score is a weighted draw
-    for unit, luck in zip(spares + rng.permutation(units), noise, strict=True):
-        column = swept[:, unit].copy()
-        column[:, unit] += 1
-        _subtract_outer(swept, column, own[:, unit, None])
-        own[:, unit] += 2
-        barred[:, unit] = 0
-        s = np.abs(own) + 1e-300  # the entries of barred columns may be anything
-        score = with_y**2 / s - np.log(s)
-        best = (score + luck + barred).argmax(axis=1)
-        chosen[:, unit - spares] = best
-        change += score[each, best] - score[:, unit]
-        barred[each, best] = -np.inf
-        _subtract_outer(swept, swept[each, best], s[each, best, None])
-    return chosen, change / 2
+SPARES = 32  # fresh units on offer in one redraw
+REDRAWN = 16  # units that may give way to them
+STEPS_BETWEEN = 9  # a redraw costs about this many leapfrog steps, and so waits for as many
+STUDIED = 128  # positions from which to learn where spares should come from
+SURELY_NEEDED = 10  # the squared z-score of an output weight, past which more counts for nothing
 
 
-def _sweep(form: np.ndarray, spares: int, units: int) -> np.ndarray:
-    """K over [spares, units, y], with every column in use eliminated but the units recoverable."""
-    used, kept = slice(spares, -1), np.r_[: spares + units, -1]
-    inverse = np.linalg.inv(form[:, used, used])
-    cross = form[:, used, kept]
-    regression = inverse @ cross
-    swept = form[:, kept[:, None], kept] - cross.mT @ regression
-    swept[:, used], swept[:, :, used] = regression[:, :units], regression[:, :units].mT
-    swept[:, used, used] = -inverse[:, :units, :units]
-    return np.ascontiguousarray(swept)
+class Redraw(Jump):
+    """The jump that a network's chains make between paths of HMC."""
+
+    def __init__(self, posterior: NetworkPosterior) -> None:
+        self.posterior, self.spares = posterior, Spares.from_prior(len(posterior.layer.sd))
+        self._steps_to_wait = 0
+        prior = posterior.prior
+        self._wider_prior = np.pad(prior, (SPARES, 0))
+        self._wider_prior[:SPARES, :SPARES] = prior[0, 0] * np.eye(SPARES)
+        self._wider_prior[:SPARES, -1] = self._wider_prior[-1, :SPARES] = prior[0, -1]
+
+    def __call__(self, state: State, steps: int, rng: np.random.Generator) -> State:
+        if self._steps_to_wait <= 0:
+            state, self._steps_to_wait = self.swap(state, rng), STEPS_BETWEEN
+        self._steps_to_wait -= steps
+        return state
+
+    def swap(self, state: State, rng: np.random.Generator) -> State:
+        """Swap some units for fresh ones, as the landmark rows advise; then let every row judge."""
+        posterior, batch = self.posterior, len(state.position)
+        variances, layer = self._parts(state.position)
+        order = rng.permutation(layer.shape[1])  # units are exchangeable
+        offered = np.hstack([self.spares.draw((batch, SPARES), rng), layer[:, order]])
+        form = posterior.rough_form(_joined(variances, offered), self._wider_prior)
+        log_weights = self.spares.log_weights(offered[:, : SPARES + REDRAWN])
+        chosen, foreseen = swap_units(form, SPARES, log_weights, rng)
+        layer = layer.copy()
+        layer[:, order[:REDRAWN]] = offered[np.arange(batch)[:, None], chosen]
+
+        proposal = State.at(posterior, _joined(variances, layer))
+        foreseen += posterior.layer_log_prior(proposal.position)
+        foreseen -= posterior.layer_log_prior(state.position)
+        surprise = proposal.log_density - state.log_density - foreseen
+        return state.moved_to(proposal, surprise > -rng.standard_exponential(batch))
+
+    def learn(self, positions: np.ndarray, rng: np.random.Generator) -> None:
+        """From now on, offer spares like the units that the fit could least do without."""
+        studied = rng.permutation(positions.reshape(-1, positions.shape[-1]))[:STUDIED]
+        _, layer = self._parts(studied)
+        form = self.posterior.rough_form(studied, self.posterior.prior)
+        need = np.clip(squared_z_scores(form, layer.shape[1]), 1e-6, SURELY_NEEDED) ** 2
+        self.spares = Spares.near(np.concatenate(layer), need.ravel(), rng)
+
+    def _parts(self, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The variances' vectors, and the layers as (batch, unit, input)."""
+        size, inputs = self.posterior.variances.size, len(self.posterior.layer.sd)
+        return position[:, :size], position[:, size:].reshape(len(position), -1, inputs)
 
 
-def _subtract_outer(matrix: np.ndarray, column: np.ndarray, pivot: np.ndarray) -> None:
-    matrix -= np.einsum("ca,cb->cab", column, column / pivot)
+def _joined(variances: np.ndarray, layer: np.ndarray) -> np.ndarray:
+    return np.hstack([variances, layer.reshape(len(layer), -1)])

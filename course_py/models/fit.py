@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..inference import diagnostics as chains
+from ..inference.batches import batches
 from ..inference.draws import Draws, flattened, in_chains, thin
-from ..inference.gaussian import batches
 from ..inputs import columns, labels, options
 from ..inputs.columns import Data
 from ..inputs.options import Seed

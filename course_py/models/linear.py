@@ -110,7 +110,7 @@ def fit_linear(
     peak = converge.climb(posterior, guess[None], scale)
     chains = converge.chains_for(size)
     start = peak + scale * generator.standard_normal((chains, len(scale)))
-    tuning = hmc.Tuning(scale, step=0.5, path=1.6)
+    tuning = hmc.Tuning(scale, step=0.5, path=1.8)
     plan = converge.Plan(start, tuning, warm_up=800 // chains, acceptance=0.9)
     sampled, diagnostics = converge.sample(
         posterior,

@@ -4,11 +4,13 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..inference import converge, hmc
+from ..inference.batches import batches, on_all_cores
 from ..inference.converge import MAX_ITERATIONS
 from ..inference.diagnostics import least_mixed
 from ..inference.draws import Draws, flattened
-from ..inference.gaussian import batches, prior_form
+from ..inference.gaussian import prior_form
 from ..inference.hidden_layer import Layer, NetworkPosterior, Rows, tanh_in_place
+from ..inference.redraw import Redraw
 from ..inputs import options
 from ..inputs.columns import Data
 from ..inputs.options import Names, Seed
@@ -24,7 +26,7 @@ MAX_INTERPOLATED = 100  # the most distinct values of x at which to look for an 
 SCREENED_ROWS = 150
 WATCHED_ROWS = 6
 WATCHED_R_HAT = 1.008  # stricter than 1.01, so that the rows which are not watched pass too
-STRIDE = 0.08  # a hidden weight's scale for HMC, in prior sds: redraws make the long moves
+STRIDE = 0.07  # a hidden weight's scale for HMC, in prior sds: redraws make the long moves
 LONGEST_STRIDE = 0.8
 SLOW = 0.3  # ESS a draw, below which longer paths repay their cost
 
@@ -55,7 +57,7 @@ def fit_network(
 
     Without `group` this is the BNN, and with it the HBNN. The output weights, the intercept and
     the group effects are integrated out. Two moves take turns to sample the rest: a swap of hidden
-    units for fresh ones, and a short path of HMC. What was integrated out is then drawn exactly.
+    units for fresh ones, and short paths of HMC. What was integrated out is then drawn exactly.
 
     The draws are named "w1" (unit, term), "b1", "w2", "b2", "sigma", and "mu" for the population
     curve's average over the fitted rows. Groups add "tau" and "theta", which is μ + u_j. Varying
@@ -203,11 +205,11 @@ class Network(Regression):
 
         return converge.Plan(
             start,
-            hmc.Tuning(np.r_[scale, stride], step=0.3, path=1.6),
+            hmc.Tuning(np.r_[scale, stride], step=0.3, path=1.8),
             warm_up=50,
             acceptance=0.88,
             rescale=rescale,
-            jump=target.redraw,
+            jump=Redraw(target),
             lengthen=lengthen,
             r_hat=WATCHED_R_HAT,
         )
@@ -248,8 +250,11 @@ class Network(Regression):
     def population_mean(self, draws: Draws, matrix: np.ndarray) -> np.ndarray:
         mean = super().population_mean(draws, matrix)
         weights = np.concatenate([draws["w1"], draws["b1"][..., None]], axis=-1)
-        for part in batches(len(mean), len(matrix) * self.layer.units):
+
+        def add_output(part: slice) -> None:
             mean[part] += _output(weights[part], draws["w2"][part], matrix)
+
+        on_all_cores(add_output, batches(len(mean), len(matrix) * self.layer.units))
         return mean
 
     def scalars(self, draws: Draws) -> Draws:

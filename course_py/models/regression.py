@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..inference.batches import batches
 from ..inference.draws import Draws
-from ..inference.gaussian import batches
 from ..inference.grouping import Grouping
 from ..inference.mixed import Effects
 from ..inference.scales import Positive, Variances

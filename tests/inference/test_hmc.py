@@ -142,3 +142,18 @@ def test_chains_stuck_in_two_modes_stop_at_the_limit_and_say_so():
     _, diagnostics = run(apart, [[-20], [20]] * (CHAINS // 2), max_iterations=600)
     assert diagnostics.iterations == 600
     assert diagnostics.r_hat > 1.5 and not diagnostics.converged
+
+
+def test_warm_up_ends_with_steps_that_just_cover_the_path():
+    state = hmc.State.at(normal(), np.tile(MEAN, (CHAINS, 1)))
+    options = {"iterations": 100, "acceptance": 0.9, "rescale": hmc.spread, "jump": hmc.Jump()}
+    start, rng = hmc.Tuning(SD, 0.5, 1.7), np.random.default_rng(0)
+    _, tuning = hmc.warm_up(normal(), state, start, rng, **options)
+    assert tuning.steps > 1 and tuning.steps * tuning.step == pytest.approx(1.7)
+
+
+def test_one_straggler_does_not_widen_the_scale():
+    positions = np.random.default_rng(0).standard_normal((4000, CHAINS, 3)) * SD
+    positions[:, 3] *= 100
+    error = 1 / np.sqrt(2 * 4000 * (CHAINS - 1))
+    np.testing.assert_allclose(hmc.spread(positions), SD, rtol=4 * error)

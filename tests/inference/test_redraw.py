@@ -9,10 +9,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
-from course_py.inference.hidden_layer import REDRAWN, LandmarkRows
+from course_py.inference.hidden_layer import LandmarkRows
 from course_py.inference.hmc import State
-from course_py.inference.redraw import swap_units
-from tests.inference.problems import Problem, assert_mean_is_zero, prior
+from course_py.inference.redraw import REDRAWN, STEPS_BETWEEN, Redraw
+from course_py.inference.spares import Spares
+from course_py.inference.sweep import swap_units
+from tests.inference.problems import Problem, assert_mean_is_zero, positions, prior
 from tests.models.fits import Z
 
 SPARES, NOISE_VARIANCE = 3, 0.5
@@ -33,10 +35,17 @@ def offer(units):
     return form, log_likelihood
 
 
+def log_weights(units):
+    return np.cos(2 * np.arange(SPARES + units))
+
+
 @pytest.mark.parametrize("units", [1, 2, 8])
 def test_the_reported_change_is_the_change_in_the_likelihood(units):
     form, log_likelihood = offer(units)
-    chosen, change = swap_units(np.tile(form, (40, 1, 1)), SPARES, units, np.random.default_rng(0))
+    weights = np.tile(log_weights(units), (40, 1))
+    chosen, change = swap_units(
+        np.tile(form, (40, 1, 1)), SPARES, weights, np.random.default_rng(0)
+    )
     before = log_likelihood(tuple(range(SPARES, SPARES + units)))
     assert all(len(set(row)) == units for row in chosen) and np.ptp(change) > 0.1
     assert_allclose(change, [log_likelihood(tuple(row)) - before for row in chosen], atol=1e-9)
@@ -53,7 +62,7 @@ def exact_outcomes(units, log_likelihood):
             for held, chance in before.items():
                 free = [unit for unit in everyone if unit == held[place] or unit not in held]
                 choices = [(*held[:place], unit, *held[place + 1 :]) for unit in free]
-                shares = special.softmax([log_likelihood(choice) for choice in choices])
+                shares = special.softmax([*map(log_likelihood, choices)] + log_weights(units)[free])
                 chances.update(dict(zip(choices, chance * shares, strict=True)))
         outcomes.update(chances)
     return outcomes
@@ -63,8 +72,9 @@ def exact_outcomes(units, log_likelihood):
 def test_choices_are_as_frequent_as_enumeration_says(units):
     (form, log_likelihood), rng, trials = offer(units), np.random.default_rng(0), 4000
     # A batch shares its order of turns, so independent trials need a call each.
+    weights = log_weights(units)[None]
     seen = Counter(
-        tuple(swap_units(form[None].copy(), SPARES, units, rng)[0][0]) for _ in range(trials)
+        tuple(swap_units(form[None].copy(), SPARES, weights, rng)[0][0]) for _ in range(trials)
     )
     exact = exact_outcomes(units, log_likelihood)
     assert set(seen) <= set(exact)
@@ -81,13 +91,14 @@ def exact_draws(posterior, noise_sd, rng):
     return at[np.log(rng.random(len(at))) < likelihood - likelihood.max()][:2000]
 
 
-def assert_redraws_change_nothing(posterior, mover):
+def assert_redraws_change_nothing(posterior, mover, spares=None):
     """Draws from `posterior` keep their moments and mean log density through `mover`'s redraws."""
     rng, size = np.random.default_rng(0), posterior.variances.size
     before = exact_draws(posterior, 0.4, rng)
-    state = State.at(mover, before)
+    state, redraw = State.at(mover, before), Redraw(mover)
+    redraw.spares = spares or redraw.spares
     for _ in range(3):
-        state = mover.redraw(state, rng)
+        state = redraw.swap(state, rng)
     after = state.position
     assert len(before) > 500 and (after != before).any(axis=1).mean() > 0.5
     assert_array_equal(after[:, :size], before[:, :size])
@@ -106,6 +117,39 @@ def assert_redraws_change_nothing(posterior, mover):
 def test_a_redraw_leaves_the_posterior_unchanged(effects, units):
     posterior = Problem.of(effects, sizes=[5, 7, 4]).network(units)
     assert_redraws_change_nothing(posterior, posterior)
+
+
+LOPSIDED = np.array([[1.5, 0.5], [1.4, -1.0], [0.0, 2.0]])
+
+
+@pytest.mark.parametrize("units", [1, 3, REDRAWN + 2])
+def test_so_does_one_whose_spares_are_nothing_like_the_prior(units):
+    posterior = Problem.of(1, sizes=[5, 7, 4]).network(units)
+    assert_redraws_change_nothing(posterior, posterior, Spares(LOPSIDED))
+
+
+def test_the_check_rejects_such_spares_if_they_are_not_weighted(monkeypatch):
+    monkeypatch.setattr(Spares, "log_weights", lambda _, units: np.zeros(units.shape[:-1]))
+    posterior = Problem.of(1, sizes=[5, 7, 4]).network(3)
+    with pytest.raises(AssertionError, match="A mean is not zero"):
+        assert_redraws_change_nothing(posterior, posterior, Spares(LOPSIDED))
+
+
+def test_spares_are_learnt_from_the_unit_that_the_fit_needs():
+    problem, rng = Problem.of(0, sizes=[300]), np.random.default_rng(0)
+    step = 2 * np.tanh(8 * problem.design[:, 1] - 0.1) + rng.normal(0, 0.1, 300)
+    redraw = Redraw(problem._replace(y=step).network(4))
+    layers = rng.standard_normal((200, 4, 2))
+    layers[:, 2] = sharp = [(8 - 0.2) / 1.5, 0]
+    redraw.learn(np.column_stack([np.full(200, np.log(0.1)), layers.reshape(200, -1)]), rng)
+    assert (redraw.spares.centres == sharp).all(axis=1).mean() > 0.7
+
+
+@pytest.mark.parametrize(("steps", "swaps"), [(STEPS_BETWEEN // 3, 4), (2 * STEPS_BETWEEN, 12)])
+def test_short_paths_share_a_redraw(steps, swaps):
+    posterior, rng = Problem.of(1).network(3), np.random.default_rng(0)
+    state, redraw = State.at(posterior, positions(posterior)), Redraw(posterior)
+    assert sum(redraw(state, steps, rng) is not state for _ in range(12)) == swaps
 
 
 def test_a_redraw_corrects_for_bad_landmarks():

@@ -18,7 +18,7 @@ import pandas as pd
 from scipy import stats
 
 import course_py as cp
-from course_py.inference import gaussian, grouping, hidden_layer, hmc, mixed, scales
+from course_py.inference import gaussian, grouping, hmc, mixed, redraw, scales
 from course_py.progress import progress_bar
 
 LEVEL = 0.001  # the chance that a case fails with nothing wrong
@@ -170,11 +170,11 @@ def blind_swaps():
     """hidden units are redrawn whatever the data say"""
 
     def wrong(self, state, rng):
-        position, size = state.position.copy(), self.variances.size
+        position, size = state.position.copy(), self.posterior.variances.size
         position[:, size:] = rng.standard_normal(position[:, size:].shape)
-        return hmc.State.at(self, position)
+        return hmc.State.at(self.posterior, position)
 
-    return patch.object(hidden_layer.NetworkPosterior, "redraw", wrong)
+    return patch.object(redraw.Redraw, "swap", wrong)
 
 
 class Case(NamedTuple):
