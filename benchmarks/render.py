@@ -10,6 +10,7 @@ from . import fresh
 from .report import heading, row
 
 CHAPTER = "chapters/why-pool.qmd"
+STUDY = ["chapters/study.qmd", "chapters/study-map.qmd", "chapters/study-real-data.qmd"]
 
 
 def copy_sources(copy: Path) -> None:
@@ -39,4 +40,17 @@ def run(flags: Namespace) -> bool:
             command = ["quarto", "render", *pages]
             result = fresh.execute(command, folder=copy)
             row(state, f"`{' '.join(command)}`", result["seconds"], result["megabytes"])
+    return True
+
+
+def study(flags: Namespace) -> bool:
+    """Each page of the study from cold, one after another."""
+    heading("The study", "Page", "Seconds", "Peak MB")
+    results = []
+    with TemporaryDirectory() as folder:
+        copy_sources(Path(folder))
+        for page in [CHAPTER] if flags.quick else STUDY:
+            results.append(fresh.execute(["quarto", "render", page], folder=Path(folder)))
+            row(f"`{page}`", results[-1]["seconds"], results[-1]["megabytes"])
+    row("In all", sum(r["seconds"] for r in results), max(r["megabytes"] for r in results))
     return True
