@@ -167,4 +167,5 @@ def sample(
             if (found.converged and found.r_hat <= plan.r_hat) or not run.left:
                 return {name: thin(values, wanted) for name, values in result.items()}, found
             run.retune(sizes / (chains * kept))
-            goal += min(run.left, (goal + 1) // 2)
+            # Most runs miss narrowly, so the first extensions are short.
+            goal += min(run.left, goal // (4 if goal < 2 * kept else 2))
