@@ -32,6 +32,14 @@ def lab_13() -> pd.DataFrame:
     return pd.DataFrame({"g": np.repeat(list("ABCDE"), sizes), "y": np.concatenate(scores)})
 
 
+def three_predictors(rows: int, seed: int) -> pd.DataFrame:
+    """Ten groups share a wave in one predictor, and an interaction between the other two."""
+    rng = np.random.default_rng(seed)
+    (a, b, c), g = rng.uniform(-2, 2, (3, rows)), np.arange(rows) % 10
+    mean = np.sin(1.5 * a) + b * c / 2 + rng.normal(size=10)[g]
+    return pd.DataFrame({"g": g, "a": a, "b": b, "c": c, "y": rng.normal(mean, 0.4)})
+
+
 def cases(seed: int) -> dict[str, Case]:
     """Every case by name, the quickest first."""
     real = cp.datasets
@@ -59,16 +67,19 @@ def cases(seed: int) -> dict[str, Case]:
 
     def add_networks(name: str, train: pd.DataFrame, test: pd.DataFrame) -> None:
         for model, group in (("bnn", None), ("hbnn", "g")):
-            options = dict(y="y", x=["x"], group=group)
+            options = dict(y="y", x=list(train.columns.drop(["g", "y"])), group=group)
             found[f"{model}-{name}"] = Case("fit_network", train, options, test[:POINTS])
 
     for process in cp.processes.PROCESSES:
         sample = simulated(process, 300, 10, seed)
         add_networks(process.replace(" ", "-"), sample.train, sample.test)
     theoph = real.theoph().rename(columns={"subject": "g", "time": "x", "concentration": "y"})
+    theoph = theoph[["g", "x", "y"]]
     times = theoph["x"].quantile(np.linspace(0, 1, POINTS)).to_numpy()
     subjects = np.resize(theoph["g"].unique(), POINTS)
     add_networks("theoph", theoph, pd.DataFrame({"g": subjects, "x": times + 0.05}))
+    rows = three_predictors(300 + POINTS, seed)
+    add_networks("3-predictors", rows[:300], rows[300:])
     sample = simulated("grouped nonlinear", 3000, 100, seed)
     add_networks("3000", sample.train, sample.test)
     return found

@@ -26,7 +26,10 @@ MAX_INTERPOLATED = 100  # the most distinct values of x at which to look for an 
 SCREENED_ROWS = 150
 WATCHED_ROWS = 6
 WATCHED_R_HAT = 1.008  # stricter than 1.01, so that the rows which are not watched pass too
-STRIDE = 0.07  # a hidden weight's scale for HMC, in prior sds: redraws make the long moves
+# A hidden weight's scale for HMC, in prior sds for each term in x. Redraws make the long moves,
+# and they succeed less often among many terms.
+STRIDE = 0.07
+LONGEST_FIRST_STRIDE = 0.3
 LONGEST_STRIDE = 0.8
 SLOW = 0.3  # ESS a draw, below which longer paths repay their cost
 
@@ -187,7 +190,7 @@ class Network(Regression):
 
         start = converge.climb(target, start, scale)
         target.place_landmarks(start, rng)
-        stride = np.full(weights, STRIDE * np.sqrt(len(self.design.terms)))
+        stride = np.full(weights, min(STRIDE * len(self.design.terms), LONGEST_FIRST_STRIDE))
 
         def rescale(positions: np.ndarray) -> np.ndarray:
             # Units trade roles, so a weight's spread says nothing of the step that it can bear.
