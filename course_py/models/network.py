@@ -60,7 +60,7 @@ def fit_network(
 
     Without `group` this is the BNN, and with it the HBNN. The output weights, the intercept and
     the group effects are integrated out. Two moves take turns to sample the rest: a swap of hidden
-    units for fresh ones, and short paths of HMC. What was integrated out is then drawn exactly.
+    units for fresh ones, and paths of HMC. What was integrated out is then drawn exactly.
 
     The draws are named "w1" (unit, term), "b1", "w2", "b2", "sigma", and "mu" for the population
     curve's average over the fitted rows. Groups add "tau" and "theta", which is μ + u_j. Varying
