@@ -1,6 +1,7 @@
 """Execute pages side by side. Quarto itself would take them one at a time."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import yaml
 
 QUARTO = shutil.which("quarto", path=os.environ.get("QUARTO_BIN_PATH")) or "quarto"
 BLANK = Path(__file__).parents[1] / "filters" / "blank.lua"
+SLOW = re.compile(r"\b(fit_network|compare|replicate)\(")  # begun last, such a page would end alone
 
 
 def _make_book(project: Path, page: Path) -> None:
@@ -74,14 +76,16 @@ def execute(page: Path, cores: int) -> float:
 
 
 def execute_all(waiting: list[Path]) -> None:
-    workers = joblib.cpu_count()
+    machine = joblib.cpu_count()
+    workers = machine + 1  # each page idles for seconds while Quarto waits for its kernel to stop
     print(
         f"Executing {len(waiting)} page{'s' * (len(waiting) > 1)}, {workers} at a time",
         file=sys.stderr,
     )
-    cores = workers if len(waiting) == 1 else max(1, workers // 2)  # for a page's own comparisons
+    cores = machine if len(waiting) == 1 else max(1, machine // 2)  # for a page's own comparisons
     with ThreadPoolExecutor(workers) as pool:
-        running = {pool.submit(execute, page, cores): page for page in waiting}
+        slow_first = sorted(waiting, key=lambda page: not SLOW.search(pages.code(page)))
+        running = {pool.submit(execute, page, cores): page for page in slow_first}
         try:
             for count, done in enumerate(as_completed(running), 1):
                 line = f"[{count:2}/{len(waiting)}] {running[done]} ({done.result():.0f} s)"

@@ -5,7 +5,7 @@ and hundreds of them together hold the variances back. A first-order correction 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,8 @@ PAIRS = 16  # of opposite draws of z, from which to estimate the correction
 NUDGE = 0.01
 
 
-class Following(NamedTuple):
+@dataclass
+class Following:
     """z = d `shift` + exp(d `stretch`) z′, where d = tanh(u - `centre`) for the variances' u."""
 
     centre: np.ndarray
@@ -42,12 +43,14 @@ class Following(NamedTuple):
         change = (moved - here) / NUDGE / curvature
         return cls(centre, change.mean(axis=1), np.sum(change * z, axis=1) / (2 * squares))
 
-    def place(self, u: np.ndarray, z_prime: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple]:
-        """z, the log of the Jacobian, and what `pull_back` needs."""
-        d = np.tanh(u - self.centre)
-        log_spread = d @ self.stretch
-        spread = np.exp(log_spread)
-        return d @ self.shift + spread * z_prime, log_spread.sum(axis=1), (d, spread, z_prime)
+    def place(self, u: np.ndarray, z_prime: np.ndarray) -> tuple[np.ndarray, tuple]:
+        """z, and what `log_jacobian` and `pull_back` need."""
+        d = np.tanh(u - self.centre).astype(z_prime.dtype)
+        spread = np.exp(d @ self.stretch)
+        return d @ self.shift + spread * z_prime, (d, spread, z_prime)
+
+    def log_jacobian(self, d: np.ndarray, *_: np.ndarray) -> np.ndarray:
+        return d @ self.stretch.sum(axis=1, dtype=float)
 
     def pull_back(
         self, by_z: np.ndarray, d: np.ndarray, spread: np.ndarray, z_prime: np.ndarray

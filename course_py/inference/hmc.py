@@ -1,6 +1,7 @@
 """Hamiltonian Monte Carlo, with all chains advanced together as the rows of one array."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ DIVERGENCE = 1000.0  # an energy error past this marks a divergence, as in Stan
 MAX_STEPS = 128
 JITTER = 0.3  # the share by which a step may differ from the tuned one
 SHORTER = 0.7  # the factor by which a step that is too long shrinks
+ROUNDING = 1e-3  # the most by which single precision may change a log acceptance probability
 
 
 class Target(Protocol):
@@ -63,7 +65,7 @@ class Tuning(NamedTuple):
 
     @property
     def steps(self) -> int:
-        return int(np.clip(np.ceil(self.path / self.step - 1e-9), 1, MAX_STEPS))
+        return ceil(min(max(self.path / self.step - 1e-9, 1), MAX_STEPS))
 
     def evened(self) -> "Tuning":
         """Whole steps would overshoot the path. Shorter ones that just cover it cost no more."""

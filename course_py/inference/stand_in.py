@@ -20,6 +20,8 @@ from scipy import sparse
 Array = np.ndarray
 type Matrix = np.ndarray | sparse.sparray
 
+FILLED = 0.1  # the share of a matrix's entries past which it is quicker dense than sparse
+
 
 class Block(NamedTuple):
     """Where a block lies in e, as (effect, group). The coefficients are effects of one group."""
@@ -92,15 +94,17 @@ class CoefficientPlacement:
         self.root = np.linalg.cholesky(part.covariance)
         self.residual = (part.own + prior) @ e[block.place] + part.coupling @ e[: block.place.start]
 
-    def place(self, z: Array, earlier: Array, _: None) -> tuple[Array, Array, tuple]:
-        """The (batch, term) coefficients, their log prior, and what `pull_back` needs."""
+    def place(self, z: Array, earlier: Array, _: None) -> tuple[Array, tuple]:
+        """The (batch, term) coefficients, and what `log_prior` and `pull_back` need."""
         beta = (self.residual - earlier @ self.coupling.T) @ self.covariance + z @ self.root.T
-        slope = -beta @ self.prior
-        return beta, 0.5 * np.vecdot(beta, slope), (slope,)
+        return beta, (beta,)
 
-    def pull_back(self, by_beta: Array, slope: Array) -> tuple[Array, Array, None]:
+    def log_prior(self, beta: Array) -> Array:
+        return -0.5 * np.vecdot(beta, beta @ self.prior)
+
+    def pull_back(self, by_beta: Array, beta: Array) -> tuple[Array, Array, None]:
         """From the likelihood's gradient in β, the posterior's in z and in the earlier blocks."""
-        by_beta = by_beta + slope
+        by_beta = by_beta - beta @ self.prior
         return by_beta @ self.root, -by_beta @ self.covariance @ self.coupling, None
 
 
@@ -124,37 +128,42 @@ class GroupPlacement:
             peak = peak @ Q
         else:
             self.weights = _by_group(own, block)
+            if self.coupling.nnz > FILLED * np.prod(self.coupling.shape):
+                self.coupling = self.coupling.toarray()
         self.residual = np.einsum("abj,bj->aj", self.weights + prior[..., None], peak).ravel()
         self.residual += self.coupling @ e[: block.place.start]
 
-    def place(self, z: Array, earlier: Array, L: Array) -> tuple[Array, Array, tuple]:
-        """The effects, their log prior with the Jacobian, and what `pull_back` needs."""
-        z = z.reshape(-1, *self.shape)
+    def place(self, z: Array, earlier: Array, L: Array) -> tuple[Array, tuple]:
+        """The effects, and what `log_prior` and `pull_back` need."""
+        z, L = z.reshape(-1, *self.shape), L[..., None]
         r = (self.residual - (self.coupling @ earlier.T).T).reshape(z.shape)
-        WL = np.einsum("abj,cbd->cadj", self.weights, L)
-        M = _inverse_root(np.einsum("cab,cadj->cbdj", L, WL))
-        centre = _times(M, np.einsum("cba,cbj->caj", L, r))
-        v = _times(M.swapaxes(1, 2), centre + z)
-        u = np.einsum("cab,cbj->caj", L, v).reshape(-1, self.shape[1])
+        WL = _product(self.weights[None], L)
+        M = _inverse_root(_product(_transposed(L), WL))
+        centre = _times(M, _times(_transposed(L), r))
+        v = _times(_transposed(M), centre + z)
+        u = _times(L, v).reshape(-1, self.shape[1])
         u = u if self.contrasts is None else u @ self.contrasts.T
-        log_prior = np.sum(np.log(np.einsum("caaj->caj", M)) - 0.5 * v**2, axis=(1, 2))
-        return u.reshape(len(z), -1), log_prior, (z, r, L, WL, M, centre, v)
+        return u.reshape(len(z), -1), (M, v, z, r, L, WL, centre)
+
+    def log_prior(self, M: Array, v: Array, *_: Array) -> Array:
+        """That of the effects, with the Jacobian."""
+        return np.sum(np.log(np.einsum("caaj->caj", M)) - 0.5 * v**2, axis=(1, 2), dtype=float)
 
     def pull_back(self, by_u: Array, *kept: Array) -> tuple[Array, Array, Array]:
         """From the likelihood's gradient in u, the posterior's in z, the earlier blocks and L."""
-        z, r, L, WL, M, centre, v = kept
+        M, v, z, r, L, WL, centre = kept
         by_u = by_u.reshape(-1, self.shape[1])
         by_u = (by_u if self.contrasts is None else by_u @ self.contrasts).reshape(z.shape)
-        by_z = _times(M, np.einsum("cba,cbj->caj", L, by_u) - v)
-        by_Lr = _times(M.swapaxes(1, 2), by_z)
+        by_z = _times(M, _times(_transposed(L), by_u) - v)
+        by_Lr = _times(_transposed(M), by_z)
         # The derivative of a Cholesky factor keeps the lower triangle, with its diagonal halved.
-        identity = np.eye(self.shape[0])[..., None]
-        lower = np.tri(self.shape[0])[..., None] - identity / 2
+        identity = np.eye(self.shape[0], dtype=z.dtype)[..., None]
+        lower = np.tri(self.shape[0], dtype=z.dtype)[..., None] - identity / 2
         inner = by_z[:, :, None] * centre[:, None] + lower * z[:, :, None] * by_z[:, None]
-        inner = inner + inner.swapaxes(1, 2) + identity
-        by_precision = _product(M.swapaxes(1, 2), _product(inner, M))
+        inner = inner + _transposed(inner) + identity
+        by_precision = _product(_transposed(M), _product(inner, M))
         by_L = by_u @ v.mT + r @ by_Lr.mT - np.einsum("cabj,cbdj->cad", WL, by_precision)
-        by_r = np.einsum("cab,cbj->caj", L, by_Lr).reshape(len(z), -1)
+        by_r = _times(L, by_Lr).reshape(len(z), -1)
         return by_z.reshape(len(z), -1), -(self.coupling.T @ by_r.T).T, by_L
 
 
@@ -167,11 +176,16 @@ def placement(
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
-    return np.einsum("cabj,cbj->caj", matrices, vectors)
+    return _product(matrices, vectors[:, :, None])[:, :, 0]
 
 
 def _product(first: Array, second: Array) -> Array:
-    return np.einsum("cabj,cbdj->cadj", first, second)
+    """Of (batch, row, column, group) matrices. Most are 1 × 1, for which einsum is slow."""
+    return first * second if first.shape[2] == 1 else np.einsum("cabj,cbdj->cadj", first, second)
+
+
+def _transposed(matrices: Array) -> Array:
+    return matrices.swapaxes(1, 2)
 
 
 def _inverse_root(information: Array) -> Array:
@@ -185,6 +199,6 @@ def _inverse_root(information: Array) -> Array:
         if a:
             row = _times(M[:, :a, :a], information[:, a, :a])
             pivot -= np.sum(row**2, axis=1)
-            M[:, a, :a] = -_times(M[:, :a, :a].swapaxes(1, 2), row) / np.sqrt(pivot)[:, None]
+            M[:, a, :a] = -_times(_transposed(M[:, :a, :a]), row) / np.sqrt(pivot)[:, None]
         M[:, a, a] = 1 / np.sqrt(pivot)
     return M

@@ -15,11 +15,16 @@ def output(weights: np.ndarray, w2: np.ndarray, x: np.ndarray) -> np.ndarray:
     inputs, values = np.vstack([x.T, np.ones(len(x))]), np.empty((len(w2), len(x)))
 
     def fill(part: slice) -> None:
-        features = np.tanh(weights[part].reshape(-1, len(inputs)) @ inputs)
+        features = _tanh(weights[part].reshape(-1, len(inputs)) @ inputs)
         values[part] = (w2[part, None] @ features.reshape(*w2[part].shape, -1))[:, 0]
 
     on_all_cores(fill, batches(len(w2), len(x) * w2.shape[1]))
     return values
+
+
+def _tanh(x: np.ndarray) -> np.ndarray:
+    """On many processors this is twice as quick as NumPy's own. By 40, tanh is 1."""
+    return 1 - 2 / (1 + np.exp(2 * np.minimum(x, 40)))
 
 
 def average(weights: np.ndarray, w2: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from ..distributions.scales import VariancePoint, Variances
 from ..inference.collapsed import Effects
 from ..inference.gaussian import Conditional, Statistics, draw_group_effects
 from ..inference.grouping import Grouping, pool_alike
+from ..inference.hmc import ROUNDING
 from .landmarks import find_landmarks
 from .layer import Layer
 
@@ -73,6 +74,7 @@ class NetworkPosterior:
     def __init__(self, rows: Rows, layer: Layer, prior: np.ndarray, variances: Variances) -> None:
         self.rows, self.layer, self.prior, self.variances = rows, layer, prior, variances
         self.steering: Rows | LandmarkRows = rows
+        self.precision: type = np.float64  # of tanh, which in single is up to five times quicker
 
     def place_landmarks(self, position: np.ndarray, rng: np.random.Generator) -> None:
         """Steer by a few rows, if they give the features to well within the noise at `position`."""
@@ -83,12 +85,20 @@ class NetworkPosterior:
         found = find_landmarks(self.rows.inputs, sharpest, tolerance, rng)
         self.steering = self.rows if found is None else LandmarkRows(self.rows, *found)
 
+    def choose_precision(self, position: np.ndarray) -> None:
+        """Take tanh in single precision, unless that would change the density at `position`."""
+        self.precision = np.float64
+        exact = self.log_likelihood(position)
+        self.precision = np.float32
+        if not np.ptp(self.log_likelihood(position) - exact) < ROUNDING:
+            self.precision = np.float64
+
     def _forward(self, rows: Rows | LandmarkRows, position: np.ndarray, prior: np.ndarray) -> _Pass:
         batch, k, units = len(position), len(prior), len(prior) - rows.fixed.shape[1]
         weights = np.zeros((batch, k, rows.inputs.shape[1]))
         weights[:, :units] = self.layer.weights(position[:, self.variances.size :])
         flat = rows.inputs @ weights.reshape(batch * k, -1).T
-        columns = np.tanh(flat, out=flat).reshape(-1, batch, k)
+        columns = np.tanh(flat, out=flat, dtype=self.precision).reshape(-1, batch, k)
         columns[:, :, units:] = rows.fixed[:, None]
         within, between = rows.split(flat)
         within = within.reshape(-1, batch, k).transpose(1, 0, 2)

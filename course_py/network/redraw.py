@@ -29,9 +29,8 @@ class Redraw(Jump):
         wider[:CANDIDATES, -1] = wider[-1, :CANDIDATES] = prior[0, -1]
 
     def __call__(self, state: State, steps: int, rng: np.random.Generator) -> State:
-        while self._steps_to_wait <= 0:
-            state = self.swap(state, rng)
-            self._steps_to_wait += STEPS_BETWEEN
+        if self._steps_to_wait <= 0:
+            state, self._steps_to_wait = self.swap(state, rng), STEPS_BETWEEN
         self._steps_to_wait -= steps
         return state
 
@@ -78,7 +77,8 @@ class Redraw(Jump):
         return layer.join(held, z), change
 
     def learn(self, positions: np.ndarray, rng: np.random.Generator) -> None:
-        """Keep the landmarks close enough together for the sharpest units so far."""
+        """Suit the landmarks to the sharpest units so far, and the precision to the noise."""
         studied = rng.permutation(np.concatenate(positions))[:STUDIED]
         self.posterior.place_landmarks(studied, rng)
+        self.posterior.choose_precision(positions[-1])
         self._steps_to_wait = 0  # a swap brings the state's gradient up to the new landmarks

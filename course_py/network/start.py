@@ -41,6 +41,7 @@ def find_starts(
         if number:  # the first round only lets each chain settle
             position, step = position[leaders], step[leaders]
         posterior.place_landmarks(position, rng)
+        posterior.choose_precision(position)
         if score[leaders].mean() < before + PROGRESS:
             break
         before = score[leaders].mean()

@@ -34,7 +34,7 @@ class LinearPredictor:
     def __call__(self, e: np.ndarray) -> np.ndarray:
         """(row, batch) values of η, from (batch, effect) values."""
         eta = self.Z @ e.T
-        eta += self.X_and_offset @ np.vstack([e[:, self.fixed].T, np.ones(len(e))])
+        eta += self.X_and_offset @ np.vstack([e[:, self.fixed].T, np.ones(len(e), e.dtype)])
         return eta
 
     def pull_back(self, by_eta: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ Jacobian decide what is accepted, so the posterior is exact.
 """
 
 from collections.abc import Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from .predictor import LinearPredictor
 
 ARRAYS_AT_ONCE = 8  # about how many arrays as large as η a family's formulas hold
 WATCHED_EFFECTS = 6
+MANY_ROWS = 1000  # from which arithmetic outweighs NumPy's overhead, so single precision pays
 
 
 class Placed(NamedTuple):
@@ -28,8 +30,7 @@ class Placed(NamedTuple):
 
     point: VariancePoint
     e: np.ndarray
-    log_prior: np.ndarray  # of e, with the Jacobian
-    kept: list[tuple]  # for the gradient: each block's values, then those of `Following`
+    kept: list[tuple]  # for the prior and gradient: each block's values, then `Following`'s
 
 
 class StandardisedPosterior:
@@ -48,22 +49,28 @@ class StandardisedPosterior:
 
     def noise(self, point: VariancePoint, rows: slice = slice(None)) -> dict[str, np.ndarray]:
         """The family's parameters, to broadcast against (row, batch)."""
-        known = {name: values[rows] for name, values in self.known.items()}
-        return known | dict(zip(self.model.estimated, point.noise.T, strict=True))
+        found = {name: values[rows] for name, values in self.known.items()}
+        found |= dict(zip(self.model.estimated, point.noise.T, strict=True))
+        return {name: values.astype(self.y.dtype) for name, values in found.items()}
 
     def place(self, position: np.ndarray) -> Placed:
         u, z = np.split(position, [self.variances.size], axis=1)
         point = self.variances.at(u)
-        z, log_prior, followed = self.following.place(u, z)
+        z, followed = self.following.place(u, z.astype(self.y.dtype))
         e, kept = np.empty_like(z), []
-        roots = self.eta.roots(point.group_root)
+        roots = self.eta.roots(point.group_root.astype(z.dtype))
         for (place, _, _), placement, L in zip(
             self.eta.blocks, self.placements, roots, strict=True
         ):
-            e[:, place], density, values = placement.place(z[:, place], e[:, : place.start], L)
-            log_prior += density
+            e[:, place], values = placement.place(z[:, place], e[:, : place.start], L)
             kept.append(values)
-        return Placed(point, e, log_prior, [*kept, followed])
+        return Placed(point, e, [*kept, followed])
+
+    def log_prior(self, kept: list[tuple]) -> np.ndarray:
+        """That of the effects that were placed, with the Jacobian."""
+        pairs = zip(self.placements, kept[:-1], strict=True)
+        of_blocks = sum(placement.log_prior(*values) for placement, values in pairs)
+        return of_blocks + self.following.log_jacobian(*kept[-1])
 
     def _in_pieces(self, eta: np.ndarray, point: VariancePoint) -> Iterator[tuple]:
         """y, a view of η and the family's parameters, for as many rows as fit in the cache."""
@@ -71,13 +78,14 @@ class StandardisedPosterior:
             yield self.y[rows], eta[rows], self.noise(point, rows)
 
     def log_density(self, position: np.ndarray) -> np.ndarray:
-        point, e, total, _ = self.place(position)
+        point, e, kept = self.place(position)
+        total = point.log_prior() + self.log_prior(kept)
         for y, eta, noise in self._in_pieces(self.eta(e), point):
-            total += _total(self.family.log_density(y, eta, **noise))
-        return total + point.log_prior()
+            total += _total(self.family.log_density(y, eta, **noise).astype(float, copy=False))
+        return total
 
     def gradient(self, position: np.ndarray) -> np.ndarray:
-        point, e, _, kept = self.place(position)
+        point, e, kept = self.place(position)
         by_eta, by_noise = self.eta(e), np.zeros_like(point.noise)
         for y, eta, noise in self._in_pieces(by_eta, point):
             eta[:], slopes = self.family.score(y, eta, **noise)  # η gives way to its slope
@@ -101,17 +109,30 @@ class StandardisedPosterior:
         u = np.vstack([peaks[chain % len(peaks)].draw(1, rng) for chain in range(chains)])
         position = np.hstack([u, rng.standard_normal((chains, self.eta.size))])
         ones = np.ones(self.eta.size)
+        if len(self.y) >= MANY_ROWS:
+            self._round_if_harmless(position)
 
         def rescale(positions: np.ndarray) -> np.ndarray:
             return np.r_[hmc.spread(positions[..., : self.variances.size]), ones]
 
         tuning = hmc.Tuning(np.r_[peaks[0].sds[0], ones], 0.4, 1.8, nearly_standard=True)
-        return converge.Plan(position, tuning, warm_up=50, acceptance=0.8, rescale=rescale)
+        return converge.Plan(position, tuning, warm_up=50, acceptance=0.88, rescale=rescale)
+
+    def _round_if_harmless(self, position: np.ndarray) -> None:
+        """Work in single precision, unless that would change the density at these positions."""
+        with np.errstate(all="ignore"):
+            rounded = _single(self)
+            rounded.eta, rounded.following = _single(self.eta), _single(self.following)
+            rounded.placements = [_single(placement) for placement in self.placements]
+            error = np.ptp(rounded.log_density(position) - self.log_density(position))
+        if error < hmc.ROUNDING:
+            vars(self).update(vars(rounded))
 
     def complete(self, position: np.ndarray, rng: np.random.Generator) -> Draws:
         point = self.variances.at(position[:, : self.variances.size])
         parts = batches(len(position), self.eta.size)
-        e = np.concatenate(on_all_cores(lambda part: self.place(position[part]).e, parts))
+        placed = on_all_cores(lambda part: self.place(position[part]).e, parts)
+        e = np.concatenate(placed, dtype=float)
         return self.model.in_data_units(point.noise, point.group_root, *self.eta.split(e))
 
     def watch(self, draws: Draws) -> np.ndarray:
@@ -127,4 +148,13 @@ class StandardisedPosterior:
 
 def _total(values: np.ndarray) -> np.ndarray:
     """The sum over rows. A product does it several times faster than sum() down a narrow array."""
-    return np.ones(len(values)) @ values
+    return np.ones(len(values), values.dtype) @ values
+
+
+def _single[Part](part: Part) -> Part:
+    """A copy of an object, with its own arrays in single precision."""
+    rounded = copy(part)
+    for name, value in vars(part).items():
+        if getattr(value, "dtype", None) == np.float64:
+            setattr(rounded, name, value.astype(np.float32))
+    return rounded

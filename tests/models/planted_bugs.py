@@ -51,18 +51,17 @@ def too_much_freedom():
 def no_pooling_jacobian():
     """placing the effects by partial pooling has no Jacobian"""
     placement = stand_in.GroupPlacement
-    place, pull_back = placement.place, placement.pull_back
+    pull_back = placement.pull_back
 
-    def wrong_place(self, *arguments):
-        u, _, kept = place(self, *arguments)
-        return u, -0.5 * np.sum(kept[-1] ** 2, axis=(1, 2)), kept
+    def wrong_log_prior(self, M, v, *_):
+        return -0.5 * np.sum(v**2, axis=(1, 2))
 
     def wrong_pull_back(self, by_u, *kept):
         by_z, by_earlier, by_L = pull_back(self, by_u, *kept)
-        WL, M = kept[3:5]
+        M, *_, WL, _ = kept
         return by_z, by_earlier, by_L + np.einsum("cabj,cebj,cedj->cad", WL, M, M)
 
-    return patch.multiple(placement, place=wrong_place, pull_back=wrong_pull_back)
+    return patch.multiple(placement, log_prior=wrong_log_prior, pull_back=wrong_pull_back)
 
 
 def no_exposure():

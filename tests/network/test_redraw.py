@@ -121,8 +121,8 @@ def test_the_check_rejects_scales_that_ignore_their_prior(monkeypatch):
         assert_redraws_change_nothing(posterior, posterior)
 
 
-@pytest.mark.parametrize(("steps", "swaps"), [(STEPS_BETWEEN // 3, 4), (2 * STEPS_BETWEEN, 23)])
-def test_redraws_keep_pace_with_the_leapfrog_steps(steps, swaps):
+@pytest.mark.parametrize(("steps", "swaps"), [(STEPS_BETWEEN // 3, 4), (2 * STEPS_BETWEEN, 12)])
+def test_redraws_keep_pace_with_the_leapfrog_steps_up_to_one_a_path(steps, swaps):
     posterior, rng = Problem.of(1).network(3), np.random.default_rng(0)
     state, redraw = State.at(posterior, positions(posterior)), Redraw(posterior)
     with patch.object(redraw, "swap", wraps=redraw.swap) as swap:

@@ -45,9 +45,9 @@ def test_the_gradient_and_the_jacobian(formula, family):
     assert_allclose(target.gradient(position), slopes, rtol=1e-3, atol=1e-3)
 
     # Dividing out the numerical Jacobian must leave the effects' normal prior, and a constant.
-    point, e, log_prior, _ = target.place(position)
+    point, e, kept = target.place(position)
     jacobian = finite_differences(lambda at: target.place(at).e, position)
-    left = log_prior - np.linalg.slogdet(jacobian[..., target.variances.size :])[1]
+    left = target.log_prior(kept) - np.linalg.slogdet(jacobian[..., target.variances.size :])[1]
     left += 0.5 * np.vecdot(
         e[:, target.eta.fixed] @ target.eta.beta_precision, e[:, target.eta.fixed]
     )
