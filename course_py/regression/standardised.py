@@ -22,6 +22,7 @@ from .predictor import LinearPredictor
 
 ARRAYS_AT_ONCE = 8  # about how many arrays as large as η a family's formulas hold
 WATCHED_EFFECTS = 6
+RECENT = 4  # iterations at which to study the gradient
 MANY_ROWS = 1000  # from which arithmetic outweighs NumPy's overhead, so single precision pays
 
 
@@ -45,7 +46,7 @@ class StandardisedPosterior:
         self.known = {name: values[:, None] for name, values in model.scaled.known.items()}
         self.variances = model.prior.variances(knees=True)
         self.placements: list = []
-        self.following = Following.none(self.variances.size, self.eta.size)
+        self.following = Following(self.variances.size, self.eta.size)
 
     def noise(self, point: VariancePoint, rows: slice = slice(None)) -> dict[str, np.ndarray]:
         """The family's parameters, to broadcast against (row, batch)."""
@@ -104,19 +105,30 @@ class StandardisedPosterior:
 
     def start(self, chains: int, rng: np.random.Generator) -> converge.Plan:
         peaks = pilot.run(self, rng)
-        self.following = Following.fitted(self.gradient, peaks[0].centres[0], self.eta.size, rng)
+        self.following.fit(self.gradient, peaks[0].centres[0], rng)
         # Chains on a rival peak cannot cross to the main one, so R-hat will tell of it.
         u = np.vstack([peaks[chain % len(peaks)].draw(1, rng) for chain in range(chains)])
         position = np.hstack([u, rng.standard_normal((chains, self.eta.size))])
-        ones = np.ones(self.eta.size)
         if len(self.y) >= MANY_ROWS:
             self._round_if_harmless(position)
+        ones = np.ones(self.eta.size)
 
         def rescale(positions: np.ndarray) -> np.ndarray:
-            return np.r_[hmc.spread(positions[..., : self.variances.size]), ones]
+            return np.r_[self._adapt(positions, len(peaks), rng), ones]
 
         tuning = hmc.Tuning(np.r_[peaks[0].sds[0], ones], 0.4, 1.8, nearly_standard=True)
         return converge.Plan(position, tuning, warm_up=50, acceptance=0.88, rescale=rescale)
+
+    def _adapt(self, positions: np.ndarray, peaks: int, rng: np.random.Generator) -> np.ndarray:
+        """Refit `following` round the main peak's chains, and return the variances' scales.
+
+        A spread may be low by chance. The gradient's is then low too, and their ratio is not.
+        """
+        size, main = self.variances.size, positions[:, ::peaks]
+        recent = np.concatenate(main[-RECENT:])
+        ratio = recent.std(axis=0) / (self.gradient(recent).std(axis=0) + 1e-9)
+        self.following.fit(self.gradient, main[..., :size].mean(axis=(0, 1)), rng)
+        return np.maximum(hmc.spread(positions[..., :size]), np.sqrt(ratio[:size]))
 
     def _round_if_harmless(self, position: np.ndarray) -> None:
         """Work in single precision, unless that would change the density at these positions."""

@@ -54,10 +54,11 @@ def test_rounding_stays_harmless_wherever_a_regression_s_chains_go(family, monke
     assert rounded.y.dtype == np.float32 and fit.diagnostics.converged
     assert {values.dtype for values in fit.draws.values()} == {np.dtype("float64")}
 
-    # The same seed repeats the pilot, and so the coordinates.
+    # The same seed repeats the pilot. With what warm-up then learnt, the coordinates are the same.
     monkeypatch.setattr(standardised, "MANY_ROWS", np.inf)
     exact = StandardisedPosterior(fit.model)
     exact.start(converge.chains_for(2000), fit.model.generator(1))
+    exact.following = rounded.following
     assert 0 < np.ptp(rounded.log_density(positions) - exact.log_density(positions)) < HARMLESS
     assert_allclose(rounded.gradient(positions), exact.gradient(positions), atol=0.01)
 

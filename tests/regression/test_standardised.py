@@ -11,6 +11,7 @@ from course_py import batches
 from course_py.distributions.families import FAMILIES
 from course_py.inference import converge
 from course_py.inference.diagnostics import ess
+from course_py.inference.following import Following
 from course_py.inputs.design import Design
 from course_py.inputs.formula import parse
 from course_py.regression.model import Regression
@@ -67,6 +68,36 @@ def test_rows_taken_a_few_at_a_time_give_the_same_density_and_gradient(family, s
     monkeypatch.setattr(batches, "_BATCH_VALUES", 1000)
     assert_allclose(target.log_density(position), density, rtol=1e-10)
     assert_allclose(target.gradient(position), gradient, rtol=1e-8, atol=1e-8)
+
+
+def test_following_undoes_a_shift_a_stretch_and_a_skew_that_move_with_the_variances():
+    """Each z is a skew-normal, and u moves its location and its scale."""
+    shapes, following, rng = np.array([-3.0, 0, 2]), Following(1, 3), np.random.default_rng(0)
+
+    def log_density(position):
+        u = position[:, :1]
+        z, kept = following.place(u, position[:, 1:])
+        logs = stats.skewnorm.logpdf(z, shapes, 0.3 * u, 1.2 * np.exp(0.1 * u))
+        return logs.sum(axis=1) + following.log_jacobian(*kept)
+
+    def excess(u):
+        """The root mean square of how far the gradient in z′ is from a standard normal's."""
+        position = np.column_stack([np.full(500, u), rng.standard_normal((500, 3))])
+        return np.sqrt(np.mean((finite_differences(log_density, position) + position)[:, 1:] ** 2))
+
+    before = excess(0.5)
+    for centre in (0.0, 0.2, 0.2):
+        following.fit(lambda at: finite_differences(log_density, at), np.array([centre]), rng)
+    assert max(excess(-0.1), excess(0.5)) < 0.15 < 1 < before
+    assert following.skew[0] < -0.1 and abs(following.skew[1]) < 0.02 and following.skew[2] > 0.1
+
+
+def test_yes_or_no_in_pairs_needs_no_long_run():
+    """Two rows a group, with τ = 3, leave every effect far from normal."""
+    rng, g = np.random.default_rng(0), np.arange(600) // 2
+    data = {"g": g, "y": rng.binomial(1, special.expit(rng.normal(0, 3, 300)[g]))}
+    fit = cp.fit_regression(data, "y ~ (1 | g)", family="binomial", max_iterations=500, rng=1)
+    assert fit.diagnostics.converged
 
 
 def test_it_agrees_with_the_collapsed_sampler():
