@@ -125,8 +125,8 @@ class StandardisedPosterior:
         A spread may be low by chance. The gradient's is then low too, and their ratio is not.
         """
         size, main = self.variances.size, positions[:, ::peaks]
-        recent = np.concatenate(main[-RECENT:])
-        ratio = recent.std(axis=0) / (self.gradient(recent).std(axis=0) + 1e-9)
+        slopes = np.array([self.gradient(position) for position in main[-RECENT:]])
+        ratio = main[-RECENT:].std(axis=(0, 1)) / (slopes.std(axis=(0, 1)) + 1e-9)
         self.following.fit(self.gradient, main[..., :size].mean(axis=(0, 1)), rng)
         return np.maximum(hmc.spread(positions[..., :size]), np.sqrt(ratio[:size]))
 
