@@ -128,8 +128,8 @@ class GroupPlacement:
             peak = peak @ Q
         else:
             self.weights = _by_group(own, block)
-            if self.coupling.nnz > FILLED * np.prod(self.coupling.shape):
-                self.coupling = self.coupling.toarray()
+            links = sparse.csr_array(part.coupling)
+            self.coupling = links.toarray() if links.nnz > FILLED * np.prod(links.shape) else links
         self.residual = np.einsum("abj,bj->aj", self.weights + prior[..., None], peak).ravel()
         self.residual += self.coupling @ e[: block.place.start]
 
