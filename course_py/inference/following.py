@@ -68,6 +68,12 @@ class Following:
         centred = spread * (z_prime + self.skew * (root - MEAN_ROOT))
         return d @ self.shift + centred, (d, slope, spread, centred, root)
 
+    def undo(self, u: np.ndarray, z: np.ndarray) -> np.ndarray:
+        """The z′ that gives z, by solving a quadratic."""
+        d, skew = self._d(u), self.skew
+        bent = (z - d @ self.shift) / np.exp(d @ self.stretch) + skew * MEAN_ROOT
+        return (bent - skew * np.sqrt(1 - skew**2 + bent**2)) / (1 - skew**2)
+
     def log_jacobian(self, d: np.ndarray, slope: np.ndarray, *_: np.ndarray) -> np.ndarray:
         return d @ self.stretch.sum(axis=1, dtype=float) + np.log(slope).sum(axis=1, dtype=float)
 

@@ -146,7 +146,6 @@ def warm_up(
         if window < 2:
             spread = rescale(np.array(positions[settled]))
             tuning = tuning._replace(scale=np.maximum(spread, tuning.scale / 10))
-            state = State.at(target, state.position)  # `rescale` may have changed the coordinates
     return state, tuning.evened()
 
 

@@ -23,8 +23,12 @@ def output(weights: np.ndarray, w2: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 
 def _tanh(x: np.ndarray) -> np.ndarray:
-    """On many processors this is twice as quick as NumPy's own. By 40, tanh is 1."""
-    return 1 - 2 / (1 + np.exp(2 * np.minimum(x, 40)))
+    """1 - 2 / (1 + e^2x), in place. Without AVX-512, NumPy's own takes twice as long."""
+    with np.errstate(over="ignore"):
+        x *= 2
+        np.exp(x, out=x)
+    x += 1
+    return np.subtract(1, np.divide(2, x, out=x), out=x)
 
 
 def average(weights: np.ndarray, w2: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -5,25 +5,22 @@ Jacobian decide what is accepted, so the posterior is exact.
 """
 
 from collections.abc import Iterator
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from ..batches import batches, on_all_cores
 from ..distributions.scales import VariancePoint
-from ..inference import converge, hmc
+from ..inference import converge
 from ..inference.diagnostics import least_mixed
 from ..inference.draws import Draws
 from ..inference.following import Following
-from . import pilot
+from . import tuning
 from .model import Regression
 from .predictor import LinearPredictor
 
 ARRAYS_AT_ONCE = 8  # about how many arrays as large as η a family's formulas hold
 WATCHED_EFFECTS = 6
-RECENT = 4  # iterations at which to study the gradient
-MANY_ROWS = 1000  # from which arithmetic outweighs NumPy's overhead, so single precision pays
 
 
 class Placed(NamedTuple):
@@ -104,41 +101,7 @@ class StandardisedPosterior:
         return np.hstack([point.gradient_from_root(by_noise, by_root) + by_u, by])
 
     def start(self, chains: int, rng: np.random.Generator) -> converge.Plan:
-        peaks = pilot.run(self, rng)
-        self.following.fit(self.gradient, peaks[0].centres[0], rng)
-        # Chains on a rival peak cannot cross to the main one, so R-hat will tell of it.
-        u = np.vstack([peaks[chain % len(peaks)].draw(1, rng) for chain in range(chains)])
-        position = np.hstack([u, rng.standard_normal((chains, self.eta.size))])
-        if len(self.y) >= MANY_ROWS:
-            self._round_if_harmless(position)
-        ones = np.ones(self.eta.size)
-
-        def rescale(positions: np.ndarray) -> np.ndarray:
-            return np.r_[self._adapt(positions, len(peaks), rng), ones]
-
-        tuning = hmc.Tuning(np.r_[peaks[0].sds[0], ones], 0.4, 1.8, nearly_standard=True)
-        return converge.Plan(position, tuning, warm_up=50, acceptance=0.88, rescale=rescale)
-
-    def _adapt(self, positions: np.ndarray, peaks: int, rng: np.random.Generator) -> np.ndarray:
-        """Refit `following` round the main peak's chains, and return the variances' scales.
-
-        A spread may be low by chance. The gradient's is then low too, and their ratio is not.
-        """
-        size, main = self.variances.size, positions[:, ::peaks]
-        slopes = np.array([self.gradient(position) for position in main[-RECENT:]])
-        ratio = main[-RECENT:].std(axis=(0, 1)) / (slopes.std(axis=(0, 1)) + 1e-9)
-        self.following.fit(self.gradient, main[..., :size].mean(axis=(0, 1)), rng)
-        return np.maximum(hmc.spread(positions[..., :size]), np.sqrt(ratio[:size]))
-
-    def _round_if_harmless(self, position: np.ndarray) -> None:
-        """Work in single precision, unless that would change the density at these positions."""
-        with np.errstate(all="ignore"):
-            rounded = _single(self)
-            rounded.eta, rounded.following = _single(self.eta), _single(self.following)
-            rounded.placements = [_single(placement) for placement in self.placements]
-            error = np.ptp(rounded.log_density(position) - self.log_density(position))
-        if error < hmc.ROUNDING:
-            vars(self).update(vars(rounded))
+        return tuning.plan(self, chains, rng)
 
     def complete(self, position: np.ndarray, rng: np.random.Generator) -> Draws:
         point = self.variances.at(position[:, : self.variances.size])
@@ -161,12 +124,3 @@ class StandardisedPosterior:
 def _total(values: np.ndarray) -> np.ndarray:
     """The sum over rows. A product does it several times faster than sum() down a narrow array."""
     return np.ones(len(values), values.dtype) @ values
-
-
-def _single[Part](part: Part) -> Part:
-    """A copy of an object, with its own arrays in single precision."""
-    rounded = copy(part)
-    for name, value in vars(part).items():
-        if getattr(value, "dtype", None) == np.float64:
-            setattr(rounded, name, value.astype(np.float32))
-    return rounded

@@ -10,7 +10,7 @@ import course_py as cp
 from course_py.distributions import families
 from course_py.inference import converge, hmc
 from course_py.network import curve
-from course_py.regression import standardised
+from course_py.regression import tuning
 from course_py.regression.standardised import StandardisedPosterior
 from tests.models.fits import assert_same_distribution
 
@@ -55,7 +55,7 @@ def test_rounding_stays_harmless_wherever_a_regression_s_chains_go(family, monke
     assert {values.dtype for values in fit.draws.values()} == {np.dtype("float64")}
 
     # The same seed repeats the pilot. With what warm-up then learnt, the coordinates are the same.
-    monkeypatch.setattr(standardised, "MANY_ROWS", np.inf)
+    monkeypatch.setattr(tuning, "MANY_ROWS", np.inf)
     exact = StandardisedPosterior(fit.model)
     exact.start(converge.chains_for(2000), fit.model.generator(1))
     exact.following = rounded.following
@@ -81,7 +81,7 @@ def test_precise_data_keep_double_precision(family, outcome, monkeypatch):
 def test_both_precisions_give_one_posterior(monkeypatch):
     data = crossed(OUTCOMES["binomial"])
     single = regression(data, "binomial")
-    monkeypatch.setattr(standardised, "MANY_ROWS", np.inf)
+    monkeypatch.setattr(tuning, "MANY_ROWS", np.inf)
     double = cp.fit_regression(data, "y ~ x + (1 | g) + (1 | h)", family="binomial", rng=2)
     for name in ("mu", "coef", "tau[g]", "tau[h]", "u[h]"):
         assert_same_distribution(double.draws[name], single.draws[name])
@@ -114,4 +114,4 @@ def test_the_quicker_functions_agree_with_numpy_s():
     x = np.geomspace(1e-300, 1, 1000)
     assert_allclose(families._log1p(x), np.log1p(x), rtol=1e-15)
     x = np.r_[np.linspace(-50, 50, 1001), -1e308 / 2, 1e308]
-    assert_allclose(curve._tanh(x), np.tanh(x), rtol=0, atol=1e-15)
+    assert_allclose(curve._tanh(x.copy()), np.tanh(x), rtol=0, atol=1e-15)

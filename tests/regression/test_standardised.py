@@ -9,11 +9,12 @@ from scipy import special, stats
 import course_py as cp
 from course_py import batches
 from course_py.distributions.families import FAMILIES
-from course_py.inference import converge
+from course_py.inference import converge, hmc
 from course_py.inference.diagnostics import ess
 from course_py.inference.following import Following
 from course_py.inputs.design import Design
 from course_py.inputs.formula import parse
+from course_py.regression import tuning
 from course_py.regression.model import Regression
 from course_py.regression.standardised import StandardisedPosterior
 from tests.inference.problems import finite_differences
@@ -90,6 +91,27 @@ def test_following_undoes_a_shift_a_stretch_and_a_skew_that_move_with_the_varian
         following.fit(lambda at: finite_differences(log_density, at), np.array([centre]), rng)
     assert max(excess(-0.1), excess(0.5)) < 0.15 < 1 < before
     assert following.skew[0] < -0.1 and abs(following.skew[1]) < 0.02 and following.skew[2] > 0.1
+
+
+def test_refitting_the_correction_moves_no_effect():
+    target, position = posterior("y ~ x + (1 | a) + (x | d)", "poisson")
+    refit, rng = tuning.Refit(target, slice(None)), np.random.default_rng(0)
+    before = target.place(position).e
+    refit.learn(position[None] + 0.5, rng)
+    state = refit(hmc.State.at(target, position), 1, rng)
+    assert np.abs(state.position - position).max() > 0.01
+    assert_allclose(target.place(state.position).e, before, atol=1e-10)
+    assert_allclose(state.log_density, target.log_density(state.position))
+    assert refit(state, 1, rng) is state
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("events", "trials"), [([0] * 10, 5000), ([40, 0, 0, 0, 0, 0], 100)])
+def test_no_chain_sticks_where_groups_have_no_events(events, trials, seed):
+    """Such a group's likelihood is flat on one side, and a wall on the other."""
+    data = {"g": range(len(events)), "y": events, "n": trials}
+    fit = cp.fit_regression(data, "y ~ (1 | g)", family="binomial", trials="n", rng=seed)
+    assert fit.diagnostics.converged
 
 
 def test_yes_or_no_in_pairs_needs_no_long_run():
