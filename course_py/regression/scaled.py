@@ -86,12 +86,21 @@ class Scaled:
         found = [Grouping(term.groups.codes, term.Z) for term in self.terms]
         return found or [Grouping(np.zeros(len(self.y), dtype=int), np.empty((len(self.y), 0)))]
 
+    @cached_property
+    def _guide(self) -> readings.Readings:
+        """The readings to start from. Under Student's t, a few wild values must not set them."""
+        low, high = np.quantile(self.linked, [0.1, 0.9])
+        if "nu" not in self.estimated or low == high:
+            return self.readings
+        tamed = self.linked.clip(low - (high - low) / 2, high + (high - low) / 2)
+        return readings.read(self.every_term[:, 1:], tamed, self.terms)
+
     def variance_guesses(self) -> np.ndarray:
         """A row for each reading: the noise's parameters, then the sd of each effect."""
         least = 1e-8 if self.family.continuous else 0.3
-        noise = np.maximum(self.readings.noise_sds / self.unit, least)
+        noise = np.maximum(self._guide.noise_sds / self.unit, least)
         guesses = [noise if n == "sigma" else np.full_like(noise, MIDDLING) for n in self.estimated]
-        for term, sds in zip(self.terms, self.readings.group_sds.T / self.unit, strict=True):
+        for term, sds in zip(self.terms, self._guide.group_sds.T / self.unit, strict=True):
             tau = np.maximum(sds, noise / 4)
             guesses += [noise if effect in term.slopes else tau for effect in term.effects]
         return np.reshape(guesses, (-1, len(noise))).T

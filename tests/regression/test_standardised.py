@@ -114,6 +114,16 @@ def test_no_chain_sticks_where_groups_have_no_events(events, trials, seed):
     assert fit.diagnostics.converged
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_student_s_t_soon_sees_past_two_slipped_decimal_points(seed):
+    data, formula = cp.datasets.sleepstudy(), "reaction ~ days + (days | subject)"
+    data.loc[[5, 70], "reaction"] *= 10
+    fit = cp.fit_regression(data, formula, family="student", max_iterations=1000, rng=seed)
+    assert fit.diagnostics.converged and not fit.diagnostics.restarts
+    slope = fit.draws["coef"]
+    assert abs(slope.mean() - 10.467) < slope.std() < 2.5  # lme4's, for the table with no slips
+
+
 def test_yes_or_no_in_pairs_needs_no_long_run():
     """Two rows a group, with τ = 3, leave every effect far from normal."""
     rng, g = np.random.default_rng(0), np.arange(600) // 2
