@@ -19,6 +19,7 @@ LEFT_OUT = (
     ".worked-solution, .code-fold, figure .cell-code, .code-copy-button, .header-section-number"
 )
 EXHIBITS = ".equation, .quarto-float[id]:not(:has(.quarto-float[id]))"
+HEADINGS = "h1, h2, h3, h4, h5, h6"
 CITABLE = "span[id^=eq-], .quarto-float[id^=tbl-]"
 SENTENCE_END = re.compile(r"[.?!][”’)]?\Z")
 # In characters: the words before an equation, those after it, and one slide of the summary.
@@ -30,19 +31,20 @@ def write(file: Path, html: str, site: Path) -> None:
     if 'class="slides-link"' not in html:
         return
     page = BeautifulSoup(html, "html.parser")
-    (chapter,) = page.select("main")
+    (chapter,) = page.select("main", limit=1)
     for node in chapter.select(LEFT_OUT):
         node.extract()
     for link in chapter.select("a[href^='#']"):
         link["href"] = f"{file.name}{link['href']}"
+    (title,) = chapter.select("h1", limit=1)
     slides = [*opening(chapter), *exhibits(chapter), *questions(chapter), *summary(chapter)]
     text = Template((ASSETS / "deck.html").read_text(encoding="utf-8")).substitute(
-        language=page.select("html")[0]["lang"],
-        theme=page.select("#quarto-bootstrap")[0]["href"],
-        book=escape(_joined(title.get_text() for title in page.select(".sidebar-title"))),
+        language=page.select("html", limit=1)[0]["lang"],
+        theme=page.select("#quarto-bootstrap", limit=1)[0]["href"],
+        book=escape(_joined(part.get_text() for part in page.select(".sidebar-title"))),
         page=escape(file.name),
-        title=chapter.select("h1")[0].decode_contents(),
-        plain_title=escape(chapter.select("h1")[0].get_text()),
+        title=title.decode_contents(),
+        plain_title=escape(title.get_text()),
         slides="\n".join(dict.fromkeys(slides)),  # two equations may share a paragraph
     )
     file.with_suffix(".slides.html").write_text(text, encoding="utf-8")
@@ -68,6 +70,7 @@ def opening(chapter: Tag) -> Iterator[str]:
 
 def exhibits(chapter: Tag) -> Iterator[str]:
     """Each displayed equation, and each numbered figure and table, under its section's title."""
+    links = chapter.select("p a[href]")
     for exhibit in chapter.select(EXHIBITS):
         if exhibit.find_parent(class_="exercise"):
             continue
@@ -75,14 +78,15 @@ def exhibits(chapter: Tag) -> Iterator[str]:
         if exhibit.name == "span":
             yield _equation(exhibit.find_parent(["p", "li"]) or exhibit, heading)
         else:
-            mentions = chapter.select(f"p:has(a[href$='#{exhibit['id']}'])")
+            to_it = [link for link in links if str(link["href"]).endswith(f"#{exhibit['id']}")]
+            mentions = dict.fromkeys(link.find_parent("p") for link in to_it)
             is_picture = len(exhibit.select("img:not([hidden])")) == 1
             yield _slide("figure" if is_picture else "table", heading, exhibit, mentions)
 
 
 def _heading(sections: list[Tag]) -> str:
     """The innermost section's title and, in small print, those of the sections round it."""
-    inner, *outer = (s.select("h1, h2, h3, h4, h5, h6")[0].decode_contents() for s in sections)
+    inner, *outer = (s.select(HEADINGS, limit=1)[0].decode_contents() for s in sections)
     return f"{inner}<small>{' · '.join(reversed(outer))}</small>"
 
 
