@@ -40,7 +40,7 @@ def _from(
 ) -> tuple[Modes, list]:
     """Rounds from the variances u, until these settle. Returns their peak and the placements."""
     e, blur = np.zeros(len(z)), np.zeros((1, 1))
-    exact = isinstance(posterior.family, Normal)  # the stand-in is then the likelihood itself
+    exact = isinstance(posterior.model.family, Normal)  # the stand-in is then the likelihood itself
     for done in range(MAX_ROUNDS):
         with np.errstate(over="ignore", invalid="ignore"):
             e = _fit_stand_in(posterior, u, e, blur, 1 if exact else NEWTON_STEPS)
@@ -62,9 +62,10 @@ def _fit_stand_in(
     The likelihood is averaged over η + `blur`. A stand-in that suits the whole width of a skewed
     posterior serves better than one that suits its peak.
     """
-    family, y, eta, blocks = posterior.family, posterior.y, posterior.eta, posterior.eta.blocks
+    rows, eta = posterior.rows, posterior.eta
+    family, y, blocks = rows.family, rows.y, eta.blocks
     point = posterior.variances.at(u[None])
-    noise = posterior.noise(point)
+    noise = rows.parameters(point.noise)
     priors = [
         eta.beta_precision if L is None else np.linalg.inv(L[0] @ L[0].T + 1e-12 * np.eye(b.q))
         for b, L in zip(blocks, eta.roots(point.group_root), strict=True)
@@ -98,7 +99,7 @@ def _sd_of_eta(
 ) -> np.ndarray:
     """How far each row's η strays, under the stand-in, from its value at the peak e."""
     position = np.hstack([np.tile(u, (BLUR_DRAWS, 1)), rng.standard_normal((BLUR_DRAWS, len(e)))])
-    centre, squares = posterior.eta(e[None]), np.zeros(len(posterior.y))
+    centre, squares = posterior.eta(e[None]), np.zeros(len(posterior.rows.y))
     for part in batches(BLUR_DRAWS, len(squares)):
         gaps = posterior.eta(posterior.place(position[part]).e) - centre
         squares += np.vecdot(gaps, gaps)

@@ -4,7 +4,6 @@ The stand-in of `inference.stand_in` only chooses the coordinates. The true like
 Jacobian decide what is accepted, so the posterior is exact.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +15,10 @@ from ..inference.diagnostics import least_mixed
 from ..inference.draws import Draws
 from ..inference.following import Following
 from . import tuning
+from .likelihood import ByRows, BySquares
 from .model import Regression
 from .predictor import LinearPredictor
 
-ARRAYS_AT_ONCE = 8  # about how many arrays as large as η a family's formulas hold
 WATCHED_EFFECTS = 6
 
 
@@ -38,23 +37,18 @@ class StandardisedPosterior:
     """
 
     def __init__(self, model: Regression) -> None:
-        self.model, self.family, self.eta = model, model.family, LinearPredictor(model)
-        self.y = model.scaled.y[:, None]
-        self.known = {name: values[:, None] for name, values in model.scaled.known.items()}
+        self.model, self.eta = model, LinearPredictor(model)
+        self.rows = ByRows(model, self.eta)
+        self.likelihood: ByRows | BySquares = self.rows
+        self.precision: type = np.float64  # of the effects
         self.variances = model.prior.variances(knees=True)
         self.placements: list = []
         self.following = Following(self.variances.size, self.eta.size)
 
-    def noise(self, point: VariancePoint, rows: slice = slice(None)) -> dict[str, np.ndarray]:
-        """The family's parameters, to broadcast against (row, batch)."""
-        found = {name: values[rows] for name, values in self.known.items()}
-        found |= dict(zip(self.model.estimated, point.noise.T, strict=True))
-        return {name: values.astype(self.y.dtype) for name, values in found.items()}
-
     def place(self, position: np.ndarray) -> Placed:
         u, z = np.split(position, [self.variances.size], axis=1)
         point = self.variances.at(u)
-        z, followed = self.following.place(u, z.astype(self.y.dtype))
+        z, followed = self.following.place(u, z.astype(self.precision))
         e, kept = np.empty_like(z), []
         roots = self.eta.roots(point.group_root.astype(z.dtype))
         for (place, _, _), placement, L in zip(
@@ -70,26 +64,15 @@ class StandardisedPosterior:
         of_blocks = sum(placement.log_prior(*values) for placement, values in pairs)
         return of_blocks + self.following.log_jacobian(*kept[-1])
 
-    def _in_pieces(self, eta: np.ndarray, point: VariancePoint) -> Iterator[tuple]:
-        """y, a view of η and the family's parameters, for as many rows as fit in the cache."""
-        for rows in batches(len(eta), ARRAYS_AT_ONCE * eta.shape[1]):
-            yield self.y[rows], eta[rows], self.noise(point, rows)
-
     def log_density(self, position: np.ndarray) -> np.ndarray:
         point, e, kept = self.place(position)
-        total = point.log_prior() + self.log_prior(kept)
-        for y, eta, noise in self._in_pieces(self.eta(e), point):
-            total += _total(self.family.log_density(y, eta, **noise).astype(float, copy=False))
-        return total
+        likelihood = self.likelihood.log_density(e, point.noise)
+        return point.log_prior() + self.log_prior(kept) + likelihood
 
     def gradient(self, position: np.ndarray) -> np.ndarray:
         point, e, kept = self.place(position)
-        by_eta, by_noise = self.eta(e), np.zeros_like(point.noise)
-        for y, eta, noise in self._in_pieces(by_eta, point):
-            eta[:], slopes = self.family.score(y, eta, **noise)  # η gives way to its slope
-            for k, name in enumerate(self.model.estimated):
-                by_noise[:, k] += _total(slopes[name])
-        by, by_root = self.eta.pull_back(by_eta), np.zeros_like(point.group_root)
+        by, by_noise = self.likelihood.gradient(e, point.noise)
+        by_root = np.zeros_like(point.group_root)
         # From the last block to the first, the gradient in e becomes that in z.
         by_roots = self.eta.roots(by_root)
         for k, (place, _, _) in reversed(list(enumerate(self.eta.blocks))):
@@ -119,8 +102,3 @@ class StandardisedPosterior:
             if name.partition("[")[0] in ("u", "slope_u", "theta", "slope")
         ]
         return np.concatenate([scalars, *effects], axis=-1)
-
-
-def _total(values: np.ndarray) -> np.ndarray:
-    """The sum over rows. A product does it several times faster than sum() down a narrow array."""
-    return np.ones(len(values), values.dtype) @ values

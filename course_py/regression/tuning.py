@@ -9,6 +9,7 @@ import numpy as np
 from ..inference import converge, hmc
 from ..inference.modes import Modes
 from . import pilot
+from .likelihood import BySquares
 
 if TYPE_CHECKING:
     from .standardised import StandardisedPosterior
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 TRIES = 4  # at a start for each chain
 RECENT = 4  # iterations at which to study the gradient
 MANY_ROWS = 1000  # from which arithmetic outweighs NumPy's overhead, so single precision pays
+ROW_COST = 10  # a row takes about as long as this many sums of products
 
 
 def plan(target: "StandardisedPosterior", chains: int, rng: np.random.Generator) -> converge.Plan:
@@ -24,8 +26,10 @@ def plan(target: "StandardisedPosterior", chains: int, rng: np.random.Generator)
     # Chains on a rival peak cannot cross to the main one, so R-hat will tell of it.
     position = np.array([_near(target, peaks[k % len(peaks)], rng) for k in range(chains)])
     on_main_peak = slice(None, None, len(peaks))
-    if len(target.y) >= MANY_ROWS:
-        _round_if_harmless(target, position)
+    if target.model.estimated == ["sigma"]:
+        _try_squares(target, position)
+    if len(target.rows.y) >= MANY_ROWS:
+        _try_single_precision(target, position)
     scale = np.r_[peaks[0].sds[0], np.ones(target.eta.size)]
     return converge.Plan(
         position,
@@ -77,17 +81,38 @@ class Refit(hmc.Jump):
         return hmc.State.at(self.target, np.hstack([u, following.undo(u, z)]))
 
 
-def _round_if_harmless(target: "StandardisedPosterior", position: np.ndarray) -> None:
-    """Work in single precision, unless that would change the density at these positions."""
+def _adopt(
+    target: "StandardisedPosterior",
+    quicker: "StandardisedPosterior",
+    position: np.ndarray,
+    tolerance: float,
+) -> None:
+    """Let the target become its quicker copy, unless their densities differ at these positions."""
     with np.errstate(all="ignore"):
-        rounded = _single(target)
-        rounded.eta, rounded.following = _single(target.eta), _single(target.following)
-        rounded.placements = [_single(placement) for placement in target.placements]
-        error = np.ptp(rounded.log_density(position) - target.log_density(position))
-    if error < hmc.ROUNDING:
-        vars(target).update(vars(rounded))
+        if np.ptp(quicker.log_density(position) - target.log_density(position)) < tolerance:
+            vars(target).update(vars(quicker))
 
 
+def _try_squares(target: "StandardisedPosterior", position: np.ndarray) -> None:
+    """Their rounding grows as the square of the distance from here, so the test is strict."""
+    quicker = copy(target)
+    quicker.likelihood = squares = BySquares(target.rows, target.place(position).e.mean(axis=0))
+    if squares.DD.nnz < ROW_COST * squares.n:
+        _adopt(target, quicker, position, hmc.ROUNDING**2)
+
+
+def _try_single_precision(target: "StandardisedPosterior", position: np.ndarray) -> None:
+    """Any sums of squares stay in double."""
+    quicker = copy(target)
+    quicker.precision, quicker.following = np.float32, _single(target.following)
+    quicker.placements = [_single(placement) for placement in target.placements]
+    if target.likelihood is target.rows:
+        quicker.likelihood = rows = _single(target.rows)
+        rows.eta = _single(target.eta)
+    _adopt(target, quicker, position, hmc.ROUNDING)
+
+
+@np.errstate(over="ignore")
 def _single[Part](part: Part) -> Part:
     """A copy of an object, with its own arrays in single precision."""
     rounded = copy(part)

@@ -1,4 +1,4 @@
-"""Single precision is used only where no acceptance probability could tell."""
+"""Single precision and sums of squares are used only where no acceptance probability could tell."""
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from course_py.distributions import families
 from course_py.inference import converge, hmc
 from course_py.network import curve
 from course_py.regression import tuning
+from course_py.regression.likelihood import BySquares
 from course_py.regression.standardised import StandardisedPosterior
 from tests.models.fits import assert_same_distribution
 
@@ -51,7 +52,7 @@ def regression(data, family, **options):
 def test_rounding_stays_harmless_wherever_a_regression_s_chains_go(family, monkeypatch):
     data = crossed(OUTCOMES[family])
     fit, rounded, positions = visited(monkeypatch, lambda: regression(data, family, draws=2000))
-    assert rounded.y.dtype == np.float32 and fit.diagnostics.converged
+    assert rounded.precision is np.float32 and fit.diagnostics.converged
     assert {values.dtype for values in fit.draws.values()} == {np.dtype("float64")}
 
     # The same seed repeats the pilot. With what warm-up then learnt, the coordinates are the same.
@@ -74,8 +75,20 @@ def test_precise_data_keep_double_precision(family, outcome, monkeypatch):
     data = crossed(outcome)
     fit, target, _ = visited(monkeypatch, lambda: regression(data, family, draws=2000))
     slope = fit.draws["coef"]
-    assert target.y.dtype == np.float64 and fit.diagnostics.converged
+    assert target.precision is np.float64 and fit.diagnostics.converged
     assert abs(slope.mean() - 0.5) < 4.5 * slope.std() < 1e-4
+
+
+@pytest.mark.parametrize(("noise", "by_squares"), [(1, True), (0.01, True), (1e-7, False)])
+def test_sums_of_squares_stand_for_the_rows_unless_they_cancel(noise, by_squares, monkeypatch):
+    monkeypatch.setattr(tuning, "MANY_ROWS", np.inf)
+    data = crossed(lambda eta, rng: rng.normal(eta, noise))
+    fit, target, positions = visited(monkeypatch, lambda: regression(data, "normal", draws=2000))
+    assert isinstance(target.likelihood, BySquares) == by_squares and fit.diagnostics.converged
+    density, gradient = target.log_density(positions), target.gradient(positions)
+    target.likelihood = target.rows
+    assert_allclose(density, target.log_density(positions), rtol=0, atol=1e-5)
+    assert_allclose(gradient, target.gradient(positions), rtol=0, atol=1e-4)
 
 
 def test_both_precisions_give_one_posterior(monkeypatch):

@@ -37,6 +37,7 @@ def posterior(formula, family, known=None):
     ("formula", "family"),
     [
         ("y ~ x", "poisson"),
+        ("y ~ x + (x | a) + (x | d)", "normal"),
         ("y ~ x + (1 | a) + (x || b)", "student"),
         ("y ~ x + (x + w | b) + (x | c) + (x | d)", "negative_binomial"),
     ],
