@@ -32,6 +32,41 @@ OFF_SCREEN = """() => {
   const found = wide.slice(0, 3).map((box) => box.outerHTML.slice(0, 150));
   return document.documentElement.scrollWidth > width ? ["the page", ...found] : found;
 }"""
+# Each sign between two terms has room on both sides, and no formula is blank or an error.
+MATHS_FAULTS = """async () => {
+  document.querySelectorAll("details").forEach((fold) => (fold.open = true));
+  await document.fonts.load('1em "STIX Two Math"');
+  await document.fonts.ready;
+  const box = (node) => node.getBoundingClientRect();
+  const faults = [];
+  for (const math of document.querySelectorAll("main math")) {
+    if (!math.parentElement.checkVisibility()) continue;
+    const em = parseFloat(getComputedStyle(math).fontSize);
+    const report = (fault) => faults.push(`${fault}: ${math.textContent}`);
+    if (math.querySelector("merror") || !box(math).width) report("not drawn");
+    for (const sign of math.querySelectorAll("mo, mi")) {
+      const [before, after] = [sign.previousElementSibling, sign.nextElementSibling];
+      if (!/^[=∼≈∝+−]$/.test(sign.textContent) || !before) continue;
+      if (before.matches("mo, mspace") && !/[)\\]|]/.test(before.textContent)) continue;
+      if (sign.closest("msub, msup, msubsup, munder, munderover")) continue;
+      const room = (after ? box(after).left : box(math).right) - box(before).right;
+      // A sign is 0.72 em wide, and has at least 0.22 em on each side.
+      const size = parseFloat(getComputedStyle(sign).fontSize);
+      if (room < 1.08 * size) report(`no room round ${sign.textContent}`);
+    }
+    for (const fraction of math.querySelectorAll("mfrac")) {
+      const [above, below] = [...fraction.children].map(box);
+      if ((above.top + above.bottom) / 2 > below.top) report("flat fraction");
+    }
+    for (const root of math.querySelectorAll("msqrt:not(:has(mfrac, msqrt))")) {
+      if (/[∑∏∫]/.test(root.textContent)) continue;
+      const lowest = Math.max(...[...root.children].map((child) => box(child).bottom));
+      // A sound one reaches 0.25 em below, and WebKit's box 0.35 em. A bare √π reaches 0.55 em.
+      if (box(root).bottom - lowest > 0.45 * em) report("hanging radical");
+    }
+  }
+  return faults;
+}"""
 SETTLED = """async () => {
   await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
   await document.fonts.ready;
@@ -66,6 +101,7 @@ def faults(page, address):
         f"raw markup: {text[:200]}" for text in page.evaluate(PROSE) if RAW_MARKUP.search(text)
     ]
     found += [f"no alt text: {source}" for source in page.evaluate(UNDESCRIBED)]
+    found += [f"maths: {fault}" for fault in page.evaluate(MATHS_FAULTS)]
     found += unresponsive_figures(page)
 
     # A theme changes only colours, and a narrow screen only layout.

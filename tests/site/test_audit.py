@@ -21,6 +21,7 @@ PLANTED = [
     ("broken link", '<p><a href="missing.html">Gone</a></p>'),
     ("broken link", '<p><a href="#missing">Gone</a></p>'),
     ("raw markup", r"<details><summary>Solution</summary>So $\tau$ is small.</details>"),
+    ("maths", "<math><merror><mi>y</mi></merror></math>"),
     ("no alt text", f'<img alt="" src="{PIXEL}">'),
     ("overflow", '<p style="width: 400px">Wide</p>'),
     ("axe, light", '<p style="color: #eee">Faint on white</p>'),

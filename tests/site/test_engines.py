@@ -1,4 +1,4 @@
-"""The maths and the controls in Firefox and WebKit, as well as in Chromium."""
+"""The maths and the controls in Firefox and WebKit. The audit checks them in Chromium."""
 
 import os
 import shutil
@@ -9,43 +9,9 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
+from tests.site.audit import MATHS_FAULTS
 from tests.site.book import BOOK, PAGES
 
-# Each sign between two terms has room on both sides, and no formula is blank or an error.
-MATHS_FAULTS = """async () => {
-  document.querySelectorAll("details").forEach((fold) => (fold.open = true));
-  await document.fonts.load('1em "STIX Two Math"');
-  await document.fonts.ready;
-  const box = (node) => node.getBoundingClientRect();
-  const faults = [];
-  for (const math of document.querySelectorAll("main math")) {
-    if (!math.parentElement.checkVisibility()) continue;
-    const em = parseFloat(getComputedStyle(math).fontSize);
-    const report = (fault) => faults.push(`${fault}: ${math.textContent}`);
-    if (math.querySelector("merror") || !box(math).width) report("not drawn");
-    for (const sign of math.querySelectorAll("mo, mi")) {
-      const [before, after] = [sign.previousElementSibling, sign.nextElementSibling];
-      if (!/^[=∼≈∝+−]$/.test(sign.textContent) || !before) continue;
-      if (before.matches("mo, mspace") && !/[)\\]|]/.test(before.textContent)) continue;
-      if (sign.closest("msub, msup, msubsup, munder, munderover")) continue;
-      const room = (after ? box(after).left : box(math).right) - box(before).right;
-      // A sign is 0.72 em wide, and has at least 0.22 em on each side.
-      const size = parseFloat(getComputedStyle(sign).fontSize);
-      if (room < 1.08 * size) report(`no room round ${sign.textContent}`);
-    }
-    for (const fraction of math.querySelectorAll("mfrac")) {
-      const [above, below] = [...fraction.children].map(box);
-      if ((above.top + above.bottom) / 2 > below.top) report("flat fraction");
-    }
-    for (const root of math.querySelectorAll("msqrt:not(:has(mfrac, msqrt))")) {
-      if (/[∑∏∫]/.test(root.textContent)) continue;
-      const lowest = Math.max(...[...root.children].map((child) => box(child).bottom));
-      // A sound one reaches 0.25 em below, and WebKit's box 0.35 em. A bare √π reaches 0.55 em.
-      if (box(root).bottom - lowest > 0.45 * em) report("hanging radical");
-    }
-  }
-  return faults;
-}"""
 WITH_CONTROLS = """return [...document.querySelectorAll(".explorer")].map((figure) => {
   for (let box = figure; box; box = box.parentElement) if (box.matches("details")) box.open = true;
   return [figure, [...figure.querySelectorAll("input[type=range], input:checked")]];
@@ -111,14 +77,6 @@ def test_maths_and_controls(engine, site):
                     found.append(f"unresponsive figure: {before}")
         faults += [f"{path}: {fault}" for fault in found]
     assert moved and not faults, "\n".join(faults)
-
-
-def test_maths_in_chromium(page, site):
-    faults = []
-    for path in PAGES:
-        page.goto(site + path)
-        faults += [f"{path}: {fault}" for fault in page.evaluate(MATHS_FAULTS)]
-    assert not faults, "\n".join(faults)
 
 
 @pytest.mark.parametrize(
