@@ -66,7 +66,8 @@ class Prior:
         """Up to a constant. `logpdf` would spend a quarter of a small fit on checking arguments."""
         family, frozen = self.distribution.dist, self.distribution
         shapes, loc, scale = family._parse_args(*frozen.args, **frozen.kwds)
-        return family._logpdf(*np.broadcast_arrays((value * unit - loc) / scale, *shapes))
+        shapes = [np.full(value.shape, shape) for shape in shapes]
+        return family._logpdf((value * unit - loc) / scale, *shapes)
 
     def tail_order(self) -> float:
         """Moments below this order are finite: a - 1, for a density that falls as value^-a."""

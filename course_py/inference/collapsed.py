@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..batches import batches
-from ..distributions.scales import Variances
+from ..distributions.scales import VariancePoint, Variances
 from .gaussian import Conditional, Statistics, draw_group_effects
 from .grouping import Grouping, pool_alike
+from .hmc import State
 
 
 class Effects(NamedTuple):
@@ -65,6 +66,16 @@ class MixedPosterior:
         return likelihood + point.log_prior()
 
     def gradient(self, u: np.ndarray) -> np.ndarray:
+        return self._gradient(*self._given(u))
+
+    def state(self, u: np.ndarray) -> State:
+        point, given = self._given(u)
+        return State(u, given.log_likelihood() + point.log_prior(), self._gradient(point, given))
+
+    def _given(self, u: np.ndarray) -> tuple[VariancePoint, Conditional]:
         point = self.variances.at(u)
-        by = self.mixed.given(point.noise_variance, point.group_covariance).gradient()
+        return point, self.mixed.given(point.noise_variance, point.group_covariance)
+
+    def _gradient(self, point: VariancePoint, given: Conditional) -> np.ndarray:
+        by = given.gradient()
         return point.gradient(by.noise_variance, by.group_covariance)

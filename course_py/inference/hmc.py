@@ -17,7 +17,7 @@ class Target(Protocol):
     """A density over the rows of a (chain, parameter) array.
 
     Only `log_density` decides what is accepted, so an approximate gradient costs some acceptance
-    and no accuracy.
+    and no accuracy. If the two share their work, a target can give both at once, as `state`.
     """
 
     def log_density(self, position: np.ndarray, /) -> np.ndarray: ...
@@ -32,6 +32,8 @@ class State(NamedTuple):
 
     @classmethod
     def at(cls, target: Target, position: np.ndarray) -> "State":
+        if hasattr(target, "state"):
+            return target.state(position)
         return cls(position, target.log_density(position), target.gradient(position))
 
     def moved_to(self, proposal: "State", accepted: np.ndarray) -> "State":
@@ -87,30 +89,28 @@ def transition(
     target: Target, state: State, tuning: Tuning, rng: np.random.Generator
 ) -> tuple[State, Outcome]:
     """One step of every chain: fresh momentum, a leapfrog path, a Metropolis decision."""
-    position, gradient = state.position, state.gradient
-    chains = len(position)
+    chains = len(state.position)
     # Varying the step breaks up periodic paths and lets a chain out of a tight corner.
     step = tuning.step * rng.uniform(1 - JITTER, 1 + JITTER, (chains, 1))
     kick, drift = (2 * np.tan(step / 2), np.sin(step)) if tuning.nearly_standard else (step, step)
     kick, drift = kick * tuning.scale, drift * tuning.scale
-    momentum = rng.standard_normal(position.shape)
+    momentum = rng.standard_normal(state.position.shape)
     energy = 0.5 * np.vecdot(momentum, momentum) - state.log_density
     with np.errstate(all="ignore"):
         try:
-            momentum -= 0.5 * kick * gradient
-            for _ in range(tuning.steps):
-                momentum += kick * gradient
+            momentum += 0.5 * kick * state.gradient
+            position = state.position + drift * momentum
+            for _ in range(tuning.steps - 1):
+                momentum += kick * target.gradient(position)
                 position = position + drift * momentum
-                gradient = target.gradient(position)
-            momentum += 0.5 * kick * gradient
-            log_density = target.log_density(position)
+            end = State.at(target, position)
+            momentum += 0.5 * kick * end.gradient
         except np.linalg.LinAlgError:  # a path flew off to where the density cannot be computed
-            log_density = np.full(chains, -np.inf)
-        error = 0.5 * np.vecdot(momentum, momentum) - log_density - energy
+            end = state._replace(log_density=np.full(chains, -np.inf))
+        error = 0.5 * np.vecdot(momentum, momentum) - end.log_density - energy
         divergent = ~(np.abs(error) < np.inf) | (error > DIVERGENCE)
         acceptance = np.where(divergent, 0, np.exp(-np.maximum(error, 0)))
-    state = state.moved_to(State(position, log_density, gradient), rng.random(chains) < acceptance)
-    return state, Outcome(acceptance, divergent)
+    return state.moved_to(end, rng.random(chains) < acceptance), Outcome(acceptance, divergent)
 
 
 def warm_up(

@@ -1,4 +1,7 @@
-"""A regression's log likelihood and its gradient, at a batch of effects e and noise parameters."""
+"""A regression's log likelihood and its gradient, at a batch of effects e and noise parameters.
+
+`at(e)` does the work that the two share.
+"""
 
 from collections.abc import Iterator
 
@@ -17,32 +20,40 @@ class ByRows:
     def __init__(self, model: Regression, eta: LinearPredictor) -> None:
         self.family, self.estimated, self.eta = model.family, model.estimated, eta
         self.y = model.scaled.y[:, None]
-        self.known = {name: values[:, None] for name, values in model.scaled.known.items()}
+        self.known = {  # a value that all rows share, as of 0/1 trials, is quicker as one number
+            name: values[:, None] if np.ptp(values) else values[:1]
+            for name, values in model.scaled.known.items()
+        }
 
-    def parameters(self, noise: np.ndarray, rows: slice = slice(None)) -> dict[str, np.ndarray]:
+    def at(self, e: np.ndarray) -> np.ndarray:
+        return self.eta(e)
+
+    def parameters(self, noise: np.ndarray) -> dict[str, np.ndarray]:
         """All the family's parameters, to broadcast against (row, batch)."""
-        found = {name: values[rows] for name, values in self.known.items()}
-        found |= dict(zip(self.estimated, noise.T, strict=True))
+        found = self.known | dict(zip(self.estimated, noise.T, strict=True))
         return {name: values.astype(self.y.dtype) for name, values in found.items()}
 
     def _in_pieces(self, eta: np.ndarray, noise: np.ndarray) -> Iterator[tuple]:
         """y, a view of η and the family's parameters, for as many rows as fit in the cache."""
+        whole = self.parameters(noise)
         for rows in batches(len(eta), ARRAYS_AT_ONCE * eta.shape[1]):
-            yield self.y[rows], eta[rows], self.parameters(noise, rows)
+            given = {name: v[rows] if v.ndim == 2 else v for name, v in whole.items()}
+            yield self.y[rows], eta[rows], given
 
-    def log_density(self, e: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(e))
-        for y, eta, given in self._in_pieces(self.eta(e), noise):
-            total += _total(self.family.log_density(y, eta, **given).astype(float, copy=False))
+    def log_density(self, eta: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(noise))
+        for y, part, given in self._in_pieces(eta, noise):
+            total += _total(self.family.log_density(y, part, **given).astype(float, copy=False))
         return total
 
-    def gradient(self, e: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        by_eta, by_noise = self.eta(e), np.zeros_like(noise)
-        for y, eta, given in self._in_pieces(by_eta, noise):
-            eta[:], slopes = self.family.score(y, eta, **given)  # η gives way to its slope
+    def gradient(self, eta: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """In e and in the noise. It overwrites η with the gradient in η."""
+        by_noise = np.zeros_like(noise)
+        for y, part, given in self._in_pieces(eta, noise):
+            part[:], slopes = self.family.score(y, part, **given)
             for k, name in enumerate(self.estimated):
                 by_noise[:, k] += _total(slopes[name])
-        return self.eta.pull_back(by_eta), by_noise
+        return self.eta.pull_back(eta), by_noise
 
 
 class BySquares:
@@ -58,20 +69,20 @@ class BySquares:
         self.rr, self.Dr = np.sum(r**2), rows.eta.pull_back(r)
         self.DD = rows.eta.information(np.ones(self.n))
 
-    def _squares(self, e: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def at(self, e: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The residuals' sum of squares at e, and D' times them."""
         delta = e - self.centre
         products = self.Dr - (self.DD @ delta.T).T
         return np.abs(self.rr - np.vecdot(delta, self.Dr + products)), products
 
-    def log_density(self, e: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        (sigma,), (squares, _) = noise.T, self._squares(e)
+    def log_density(self, sums: tuple, noise: np.ndarray) -> np.ndarray:
+        (sigma,), (squares, _) = noise.T, sums
         return -0.5 * squares / sigma**2 - self.n * np.log(sigma * np.sqrt(2 * np.pi))
 
-    def gradient(self, e: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        squares, products = self._squares(e)
+    def gradient(self, sums: tuple, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        squares, products = sums
         by_sigma = (squares[:, None] / noise**2 - self.n) / noise
-        return (products / noise**2).astype(e.dtype), by_sigma
+        return products / noise**2, by_sigma
 
 
 def _total(values: np.ndarray) -> np.ndarray:

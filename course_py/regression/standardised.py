@@ -4,7 +4,7 @@ The stand-in of `inference.stand_in` only chooses the coordinates. The true like
 Jacobian decide what is accepted, so the posterior is exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..inference import converge
 from ..inference.diagnostics import least_mixed
 from ..inference.draws import Draws
 from ..inference.following import Following
+from ..inference.hmc import State
 from . import tuning
 from .likelihood import ByRows, BySquares
 from .model import Regression
@@ -65,13 +66,26 @@ class StandardisedPosterior:
         return of_blocks + self.following.log_jacobian(*kept[-1])
 
     def log_density(self, position: np.ndarray) -> np.ndarray:
-        point, e, kept = self.place(position)
-        likelihood = self.likelihood.log_density(e, point.noise)
-        return point.log_prior() + self.log_prior(kept) + likelihood
+        return self._log_density(*self._forward(position))
 
     def gradient(self, position: np.ndarray) -> np.ndarray:
+        return self._gradient(*self._forward(position))
+
+    def state(self, position: np.ndarray) -> State:
+        shared = self._forward(position)
+        return State(position, self._log_density(*shared), self._gradient(*shared))
+
+    def _forward(self, position: np.ndarray) -> tuple[VariancePoint, list[tuple], Any]:
         point, e, kept = self.place(position)
-        by, by_noise = self.likelihood.gradient(e, point.noise)
+        return point, kept, self.likelihood.at(e)
+
+    def _log_density(self, point: VariancePoint, kept: list[tuple], fitted: Any) -> np.ndarray:
+        likelihood = self.likelihood.log_density(fitted, point.noise)
+        return point.log_prior() + self.log_prior(kept) + likelihood
+
+    def _gradient(self, point: VariancePoint, kept: list[tuple], fitted: Any) -> np.ndarray:
+        by, by_noise = self.likelihood.gradient(fitted, point.noise)
+        by = by.astype(self.precision, copy=False)
         by_root = np.zeros_like(point.group_root)
         # From the last block to the first, the gradient in e becomes that in z.
         by_roots = self.eta.roots(by_root)
