@@ -11,12 +11,6 @@ cp.prose.record(mean=6.5712)
 """
 
 
-def test_a_cell_that_raises_fails_the_render(book):
-    book.set_chapters(one="```{python}\n1\n```", two="```{python}\n1 / 0\n```")
-    printed = book.render(succeeds=False)
-    assert "ZeroDivisionError" in printed and "two.qmd failed" in printed
-
-
 def test_edited_prose_is_checked_against_the_cached_values(book):
     book.set_chapters(one=CHECKED, two="Nothing.")
     book.render("chapters/one.qmd")  # @sec-two is outside this render, and no error
@@ -30,3 +24,15 @@ def test_edited_prose_is_checked_against_the_cached_values(book):
         assert "@sec-three refers to nothing" in printed
         assert "@nobody is not in the bibliography" in printed
         assert "var:course.room is not defined" in printed
+
+
+def test_a_cell_that_raises_fails_the_render_and_its_page_is_named(book, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # two workers, for three pages
+    book.set_chapters(
+        one="```{python}\nsecret = 1\n```",
+        two="```{python}\nsecret\n```",  # each page has its own kernel
+        three="```{python}\n3\n```",
+    )
+    printed = book.render(succeeds=False)
+    assert "Executing 'one.quarto_ipynb'" in printed  # the same Quarto ran both
+    assert "NameError" in printed and "two.qmd failed" in printed
