@@ -79,7 +79,7 @@ class Variances:
     def __init__(self, priors: Sequence[Positive], eta: float, blocks: Sequence[int]) -> None:
         self.positives, self.q = Positives(priors), len(blocks)
         self.noise_count = len(priors) - self.q
-        self.together = np.equal.outer(blocks, blocks)
+        self.together, self.identity = np.equal.outer(blocks, blocks), np.eye(self.q)
         later, earlier = np.nonzero(np.tril(self.together, -1))
         self.pairs = later, earlier
         self.size = len(priors) + len(self.pairs[0])
@@ -119,9 +119,9 @@ class VariancePoint:
         values, slopes = space.positives.values(self.u)
         self.noise, self.slopes = values[:, :first], np.abs(slopes)
         self.sds = np.copysign(values, slopes)[:, first:, None]
-        self.correlation_root = np.eye(space.q)
+        self.correlation_root = space.identity
         if self.v.size:
-            rows = np.tile(self.correlation_root, (len(u), 1, 1))
+            rows = space.identity[None].repeat(len(u), axis=0)
             rows[:, *space.pairs] = np.sinh(self.v)
             self.lengths = np.sqrt(np.vecdot(rows, rows))[..., None]
             self.correlation_root = rows / self.lengths

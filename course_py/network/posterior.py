@@ -109,12 +109,10 @@ class NetworkPosterior:
         return _Pass(weights[:, :units], columns, within, point, conditional)
 
     def log_density(self, position: np.ndarray) -> np.ndarray:
-        return self.log_likelihood(position) + self.log_prior(position)
-
-    def log_prior(self, position: np.ndarray) -> np.ndarray:
         size = self.variances.size
         variances = self.variances.at(position[:, :size])
-        return variances.log_prior() + self.layer.log_prior(position[:, size:])
+        log_prior = variances.log_prior() + self.layer.log_prior(position[:, size:])
+        return self.log_likelihood(position) + log_prior
 
     def log_likelihood(self, position: np.ndarray) -> np.ndarray:
         """Exact: it uses every row."""

@@ -37,29 +37,30 @@ class Redraw(Jump):
     def swap(self, state: State, rng: np.random.Generator) -> State:
         """Swap some units as the landmark rows advise, let every row judge, and redraw the s_c."""
         posterior, size = self.posterior, self.posterior.variances.size
+        of_variances = posterior.variances.at(state.position[:, :size]).log_prior()  # they stay
+
+        def log_prior(position: np.ndarray) -> np.ndarray:
+            return of_variances + posterior.layer.log_prior(position[:, size:])
+
         proposed, approximate_change = self._swapped(state.position, rng)
-        before = state.log_density - posterior.log_prior(state.position)
+        before = state.log_density - log_prior(state.position)
         after = posterior.log_likelihood(proposed)
         # Metropolis-Hastings: the swap is reversible under the approximate likelihood.
         accepted = np.log(rng.random(len(after))) < after - before - approximate_change
         position = np.where(accepted[:, None], proposed, state.position)
         position[:, size:] = posterior.layer.redraw_scales(position[:, size:], rng)
-        log_density = np.where(accepted, after, before) + posterior.log_prior(position)
-        for _ in range(SCALE_JUMPS if len(posterior.layer.columns) else 0):
-            position, log_density = self._jump_scale(position, log_density, rng)
-        return State(position, log_density, posterior.gradient(position))
+        log_density = np.where(accepted, after, before) + log_prior(position)
 
-    def _jump_scale(
-        self, position: np.ndarray, log_density: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A long Metropolis step in one log s_c given z, between smooth modes and sharp."""
-        posterior, proposed = self.posterior, position.copy()
-        index = posterior.variances.size + rng.integers(len(posterior.layer.columns))
-        proposed[:, index] += rng.normal(0, JUMP_SD, len(position))
-        there = posterior.log_density(proposed)
-        accepted = np.log(rng.random(len(there))) < there - log_density
-        position = np.where(accepted[:, None], proposed, position)
-        return position, np.where(accepted, there, log_density)
+        # Long Metropolis steps, each in one log s_c given z, cross between smooth modes and sharp.
+        scales = len(posterior.layer.columns)
+        for _ in range(SCALE_JUMPS if scales else 0):
+            proposed = position.copy()
+            proposed[:, size + rng.integers(scales)] += rng.normal(0, JUMP_SD, len(position))
+            there = posterior.log_likelihood(proposed) + log_prior(proposed)
+            accepted = np.log(rng.random(len(there))) < there - log_density
+            position = np.where(accepted[:, None], proposed, position)
+            log_density = np.where(accepted, there, log_density)
+        return State(position, log_density, posterior.gradient(position))
 
     def _swapped(
         self, position: np.ndarray, rng: np.random.Generator
