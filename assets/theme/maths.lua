@@ -158,9 +158,14 @@ local function raise_radicals(mathml)
   )
 end
 
+local converted = {} -- a page repeats its symbols many times
+
 local function convert(kind, tex)
-  local mathml = raise_radicals(close_bars(place_accents(to_mathml(kind, tex))))
-  return tighten_scripts(space_signs(space_functions(mathml)))
+  if not converted[kind .. tex] then
+    local mathml = raise_radicals(close_bars(place_accents(to_mathml(kind, tex))))
+    converted[kind .. tex] = tighten_scripts(space_signs(space_functions(mathml)))
+  end
+  return converted[kind .. tex]
 end
 
 local function display(tex)
