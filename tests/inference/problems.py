@@ -111,6 +111,13 @@ def finite_differences(function, position, step=1e-5):
     return np.stack(rises, axis=-1) / (2 * step)
 
 
+def assert_state_agrees(target, position):
+    """Computed together, the density and the gradient are what each is alone."""
+    together = target.state(position)
+    np.testing.assert_array_equal(together.log_density, target.log_density(position))
+    np.testing.assert_array_equal(together.gradient, target.gradient(position))
+
+
 def assert_mean_is_zero(values):
     """Independent (draw, ...) values, in every column."""
     z = values.mean(axis=0) / values.std(axis=0) * np.sqrt(len(values))

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from course_py.network.posterior import LandmarkRows
-from tests.inference.problems import Problem, finite_differences, positions
+from tests.inference.problems import Problem, assert_state_agrees, finite_differences, positions
 
 
 def assert_gradient_is_right(posterior):
@@ -17,7 +17,9 @@ def assert_gradient_is_right(posterior):
 
 @pytest.mark.parametrize("effects", [0, 1, 2, 3])
 def test_a_mixed_model(effects):
-    assert_gradient_is_right(Problem.of(effects).mixed())
+    posterior = Problem.of(effects).mixed()
+    assert_gradient_is_right(posterior)
+    assert_state_agrees(posterior, positions(posterior))
 
 
 @pytest.mark.parametrize("effects", [0, 1, 2, 3])

@@ -13,6 +13,7 @@ from course_py.network import curve
 from course_py.regression import tuning
 from course_py.regression.likelihood import BySquares
 from course_py.regression.standardised import StandardisedPosterior
+from tests.inference.problems import assert_state_agrees
 from tests.models.fits import assert_same_distribution
 
 HARMLESS = 2e-3  # in a difference of log densities, anywhere that the chains go
@@ -53,6 +54,8 @@ def test_rounding_stays_harmless_wherever_a_regression_s_chains_go(family, monke
     data = crossed(OUTCOMES[family])
     fit, rounded, positions = visited(monkeypatch, lambda: regression(data, family, draws=2000))
     assert rounded.precision is np.float32 and fit.diagnostics.converged
+    if family != "normal":  # whose sums of squares stay in double
+        assert rounded.likelihood.at(rounded.place(positions).e).dtype == np.float32
     assert {values.dtype for values in fit.draws.values()} == {np.dtype("float64")}
 
     # The same seed repeats the pilot. With what warm-up then learnt, the coordinates are the same.
@@ -62,6 +65,7 @@ def test_rounding_stays_harmless_wherever_a_regression_s_chains_go(family, monke
     exact.following = rounded.following
     assert 0 < np.ptp(rounded.log_density(positions) - exact.log_density(positions)) < HARMLESS
     assert_allclose(rounded.gradient(positions), exact.gradient(positions), atol=0.01)
+    assert_state_agrees(rounded, positions)
 
 
 @pytest.mark.parametrize(

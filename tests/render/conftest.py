@@ -45,6 +45,14 @@ class TinyBook:
         del settings["book"]["appendices"]
         self.write("_quarto.yml", yaml.safe_dump(settings))
 
+    def drop_theme(self):
+        """For tests that do not look at the pages: every render compiles the theme again."""
+        settings = yaml.safe_load(self.read("_quarto.yml"))
+        for key in ("theme", "css", "respect-user-color-scheme"):
+            del settings["format"]["html"][key]
+        settings["project"]["pre-render"].remove("assets/theme/copy_fonts.py")
+        self.write("_quarto.yml", yaml.safe_dump(settings))
+
     def run(self, *command, succeeds=True):
         """Everything that the command printed."""
         result = subprocess.run(
@@ -67,4 +75,6 @@ class TinyBook:
 def book(tmp_path):
     root = tmp_path / "a book"
     root.mkdir()
-    return TinyBook(root)
+    tiny = TinyBook(root)
+    tiny.drop_theme()
+    return tiny

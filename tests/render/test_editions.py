@@ -5,6 +5,7 @@ import zipfile
 import nbformat
 
 import course_py
+from tests.render.conftest import TinyBook
 
 CHAPTER = """
 Marks for {{< var course.name >}}. <a href="../downloads/any.whl">The package</a>
@@ -62,7 +63,8 @@ def holding_secrets(site):
     return {f.name for f in files if b"SECRET" in f.read_bytes() or "fig-answer" in f.name}
 
 
-def test_editions(book):
+def test_editions(tmp_path):
+    book = TinyBook(tmp_path / "a book")
     book.set_chapters(one=CHAPTER)
     book.replace("_variables.yml", "  name: ", "  name: STAT 431 ")
     book.render()
