@@ -86,7 +86,12 @@ def in_batches(waiting: list[Path], workers: int) -> list[list[Path]]:
     size = ceil(len(quick) / workers)
     by_folder = groupby(quick, lambda page: page.parent)
     shared = [list(part) for _, same in by_folder for part in batched(same, size, strict=False)]
-    return [[page] for page in slow] + sorted(shared, key=len, reverse=True)
+    return [[page] for page in slow] + sorted(shared, key=_regressions, reverse=True)
+
+
+def _regressions(batch: list[Path]) -> int:
+    """A rough guide to how long these pages will take."""
+    return sum(pages.code(page).count("fit_regression(") for page in batch)
 
 
 def execute_all(waiting: list[Path]) -> None:
